@@ -1,0 +1,15 @@
+//! The GPU through the driver alone: the device, its memory, transfers and kernels.
+//!
+//! All work goes to one stream in order, so a buffer may be dropped as soon as the last kernel
+//! that uses it has been launched.
+
+mod device;
+mod fault;
+mod kernel;
+mod memory;
+mod transfer;
+
+pub use device::{Device, Gpu, choose_device, devices};
+pub(crate) use kernel::module;
+pub use kernel::{Grid, Kernel, Module};
+pub use memory::{Buffer, DeviceRaster};

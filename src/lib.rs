@@ -1,0 +1,13 @@
+//! Diptych cuts out, resizes, blurs and finds edges, with the same bytes from the CPU and a CUDA GPU.
+//!
+//! Modules import only from those listed after them: `gui`, `cli`, `engine`, `document`, `compare`,
+//! `ops`, `cuda` and `cpu`, `io`, and then `raster`, `param`, `cancel` and `error`.
+
+mod cancel;
+mod cpu;
+mod cuda;
+mod engine;
+mod error;
+mod ops;
+mod param;
+mod raster;
