@@ -4,10 +4,15 @@
 //! `ops`, `cuda` and `cpu`, `io`, and then `raster`, `param`, `cancel` and `error`.
 
 mod cancel;
+mod cli;
+mod compare;
 mod cpu;
 mod cuda;
 mod engine;
 mod error;
+mod io;
 mod ops;
 mod param;
 mod raster;
+
+pub use cli::main;

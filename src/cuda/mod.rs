@@ -7,9 +7,11 @@ mod device;
 mod fault;
 mod kernel;
 mod memory;
+mod round_trip;
 mod transfer;
 
 pub use device::{Device, Gpu, choose_device, devices};
 pub(crate) use kernel::module;
 pub use kernel::{Grid, Kernel, Module};
 pub use memory::{Buffer, DeviceRaster};
+pub use round_trip::RoundTrip;

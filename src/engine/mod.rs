@@ -1,5 +1,8 @@
 //! Runs a chain of steps on a processor. The window, the command line and the benchmark all use it.
 
+pub mod bench;
+mod processors;
 mod runner;
 
+pub use processors::{Backend, Processors, Report};
 pub use runner::{Outcome, Runner, Timings};

@@ -122,6 +122,12 @@ impl Runner {
         self.stages.clear();
     }
 
+    /// Drops the source too, so that the next run uploads it again.
+    pub fn forget(&mut self) {
+        self.source = None;
+        self.forget_results();
+    }
+
     fn adopt(&mut self, raster: &Arc<Raster>) -> Result<Source> {
         self.forget_results();
         let (resident, upload) = match &self.gpu {

@@ -39,6 +39,11 @@ pub trait Plan: Send + Sync {
     /// Loads the kernels and uploads the tables, so that what it returns only computes.
     fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun>;
 
+    /// Roughly how long one CPU core needs. It is never shown: `auto` only asks whether the GPU pays.
+    fn core_seconds(&self) -> f64 {
+        0.0
+    }
+
     /// How many 8-bit levels the two processors may differ by. Only hardware filtering has any.
     fn tolerance(&self) -> u32 {
         0

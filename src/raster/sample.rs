@@ -85,3 +85,12 @@ macro_rules! with_kind {
 }
 
 pub(crate) use {with_kind, with_sample};
+
+/// The sRGB curve, from light to level, both from 0 to 1.
+pub fn linear_to_srgb(light: f64) -> f64 {
+    if light <= 0.003_130_8 { 12.92 * light } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 }
+}
+
+pub fn srgb_to_linear(level: f64) -> f64 {
+    if level <= 0.040_45 { level / 12.92 } else { ((level + 0.055) / 1.055).powf(2.4) }
+}

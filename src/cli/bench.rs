@@ -1,0 +1,148 @@
+//! `diptych bench`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::builder::PossibleValuesParser;
+use clap::{ArgAction, ArgMatches, Command};
+use serde::Serialize;
+
+use super::terminal::{self, milliseconds};
+use super::{Status, options};
+use crate::cancel::Cancel;
+use crate::cpu;
+use crate::cuda::{Gpu, RoundTrip};
+use crate::engine::bench::{FILTER_CASES, measure};
+use crate::engine::{Backend, Runner, Timings};
+use crate::error::Result;
+use crate::ops::Step;
+use crate::raster::Raster;
+
+const CUTOUT: &str = "cutout";
+const TRANSFER: &str = "transfer";
+const PATIENCE: Duration = Duration::from_millis(600);
+
+pub fn command() -> Command {
+    let names = FILTER_CASES.iter().map(|case| case.name).chain([CUTOUT, TRANSFER]);
+    Command::new("bench").about("Time the operations on every processor").args([
+        options::file("IMAGE", "The picture to time them on [default: the sample photo at 24 megapixels]"),
+        options::option("case", "NAME", "A case to time; give it again for more [default: all]")
+            .value_parser(PossibleValuesParser::new(names))
+            .action(ArgAction::Append),
+        options::option("step", "WORDS", "A step to time, such as \"blur sigma=23\"; give it again for more")
+            .action(ArgAction::Append),
+        options::option("rect", "X,Y,W,H", "The cutout's rectangle")
+            .default_value("0.1,0.1,0.8,0.8")
+            .allow_hyphen_values(true),
+        options::json(),
+        options::backend(),
+    ])
+}
+
+#[derive(Serialize)]
+struct Row {
+    case: String,
+    backend: &'static str,
+    compute_ms: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    upload_ms: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    download_ms: Option<f64>,
+}
+
+impl Row {
+    fn new(case: &str, timings: &Timings) -> Self {
+        Self {
+            case: case.into(),
+            backend: if timings.upload.is_some() { "gpu" } else { "cpu" },
+            compute_ms: milliseconds(timings.compute()),
+            upload_ms: timings.upload.map(milliseconds),
+            download_ms: timings.download.map(milliseconds),
+        }
+    }
+
+    /// The copy on the card stands as the compute time.
+    fn of_transfer(trip: &RoundTrip) -> Self {
+        let timings = Timings { upload: Some(trip.upload), steps: vec![trip.copy], download: Some(trip.download) };
+        Self::new(&format!("{TRANSFER}-{}", trip.memory), &timings)
+    }
+}
+
+pub fn run(matches: &ArgMatches) -> Result<Status> {
+    let [named, steps] =
+        ["case", "step"].map(|name| matches.get_many::<String>(name).into_iter().flatten().collect::<Vec<_>>());
+    let wanted = |case: &str| (named.is_empty() && steps.is_empty()) || named.iter().any(|name| *name == case);
+    let backend = options::chosen_backend(matches);
+    let gpu = match backend {
+        Backend::Cpu => None,
+        Backend::Auto if named != [TRANSFER] => Gpu::start().inspect_err(|cause| terminal::notice(cause)).ok(),
+        _ => Some(Gpu::start()?),
+    };
+    let picture = options::load(options::path(matches, "IMAGE"))?.raster;
+
+    let mut runners: Vec<_> =
+        (backend != Backend::Gpu).then(Runner::cpu).into_iter().chain(gpu.clone().map(Runner::gpu)).collect();
+    let mut rows = Vec::new();
+    let mut time = |name: &str, input: &Arc<Raster>, steps: &[Step]| {
+        runners.iter_mut().try_for_each(|runner| {
+            measure(runner, input, steps, PATIENCE, &Cancel::default())
+                .map(|timings| rows.push(Row::new(name, &timings)))
+        })
+    };
+    for case in FILTER_CASES.iter().filter(|case| wanted(case.name)) {
+        let (input, step) = case.prepare(&picture)?;
+        time(case.name, &input, &[step])?;
+    }
+    if wanted(CUTOUT) {
+        let mut step = Step::named(CUTOUT)?;
+        step.settings.set_text("rect", matches.get_one::<String>("rect").map_or("", String::as_str))?;
+        time(CUTOUT, &picture, &[step])?;
+    }
+    for words in &steps {
+        time(words, &picture, &[Step::from_words(words)?])?;
+    }
+    if let Some(gpu) = gpu.as_ref().filter(|_| wanted(TRANSFER)) {
+        rows.extend(gpu.round_trips(&picture)?.iter().map(Row::of_transfer));
+    }
+
+    let gpu_name = gpu.as_ref().map(|gpu| &gpu.device().name);
+    if matches.get_flag("json") {
+        let picture = picture.shape().to_string();
+        terminal::line(
+            serde_json::json!({ "picture": picture, "cpu": cpu::description(), "gpu": gpu_name, "results": rows }),
+        )?;
+    } else {
+        let gpu_name = gpu_name.map_or("none", String::as_str);
+        terminal::line(format_args!(
+            "{}; CPU: {}; GPU: {gpu_name}; median milliseconds\n",
+            picture.shape(),
+            cpu::description()
+        ))?;
+        print_table(&rows)?;
+    }
+    Ok(Status::Success)
+}
+
+fn print_table(rows: &[Row]) -> Result<()> {
+    let width = rows.iter().map(|row| row.case.len()).max().unwrap_or_default().max("case".len());
+    let line = |[case, backend, compute, upload, download, speed_up]: [&str; 6]| {
+        terminal::line(
+            format!("{case:width$}  {backend:3} {compute:>10} {upload:>9} {download:>9}  {speed_up}").trim_end(),
+        )
+    };
+    line(["case", "on", "compute", "upload", "download", "speed-up (with transfers)"])?;
+    for row in rows {
+        let [compute, upload, download] = [Some(row.compute_ms), row.upload_ms, row.download_ms]
+            .map(|ms| ms.map(|ms| format!("{ms:.3}")).unwrap_or_default());
+        let on_cpu = rows.iter().find(|other| other.case == row.case && other.backend == "cpu");
+        let speed_up = on_cpu.zip(row.upload_ms.zip(row.download_ms)).map(|(cpu, (upload, download))| {
+            format!(
+                "{:.1}× ({:.1}×)",
+                cpu.compute_ms / row.compute_ms,
+                cpu.compute_ms / (upload + row.compute_ms + download)
+            )
+        });
+        line([&row.case, row.backend, &compute, &upload, &download, &speed_up.unwrap_or_default()])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! The command line: one file a command, and one for all the operations.
+
+mod bench;
+mod compare;
+mod convert;
+mod devices;
+mod manual;
+mod operation;
+mod options;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{ArgMatches, Command};
+
+use crate::error::{Error, Result, catch_panic};
+use crate::ops::OPERATIONS;
+
+/// How a command ended, short of an error.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Status {
+    Success = 0,
+    PicturesDiffer = 1,
+}
+
+const ERROR_STATUS: u8 = 2;
+
+type Subcommand = (fn() -> Command, fn(&ArgMatches) -> Result<Status>);
+
+const SUBCOMMANDS: &[Subcommand] = &[
+    (convert::command, convert::run),
+    (compare::command, compare::run),
+    (bench::command, bench::run),
+    (devices::command, devices::run),
+    (manual::completions_command, manual::completions),
+    (manual::man_command, manual::man),
+];
+
+fn command() -> Command {
+    Command::new("diptych")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .after_help("Exit status is 0 for success, 1 when pictures differ, and 2 for any error.")
+        .arg(
+            options::file("path", "What to open in the window; a sample photo by default")
+                .value_name("IMAGE | PROJECT"),
+        )
+        .args(options::machine())
+        .subcommands(OPERATIONS.iter().map(|operation| operation::command(operation)))
+        .subcommands(SUBCOMMANDS.iter().map(|(command, _)| command()))
+}
+
+/// Runs Diptych with the process's arguments, and gives its exit status.
+pub fn main() -> ExitCode {
+    let matches = command().get_matches();
+    // A panic reaches the user as one failed job, so the default report would say it twice.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| ()));
+    }
+    match catch_panic(|| dispatch(&matches)) {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) => {
+            terminal::notice(error);
+            ExitCode::from(ERROR_STATUS)
+        }
+    }
+}
+
+fn dispatch(matches: &ArgMatches) -> Result<Status> {
+    options::apply_machine(matches)?;
+    let Some((name, matches)) = matches.subcommand() else {
+        return open_window(matches.get_one::<PathBuf>("path").cloned());
+    };
+    match SUBCOMMANDS.iter().find(|(command, _)| command().get_name() == name) {
+        Some((_, run)) => run(matches),
+        None => operation::run(name, matches),
+    }
+}
+
+fn open_window(_path: Option<PathBuf>) -> Result<Status> {
+    Err(Error::invalid("this build has no window to display; see diptych --help for its commands"))
+}

@@ -1,0 +1,137 @@
+//! The arguments that several commands share.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, value_parser};
+
+use super::terminal;
+use crate::cuda::choose_device;
+use crate::engine::Backend;
+use crate::error::{Error, Result};
+use crate::io::{self, Format, Picture};
+use crate::param::Choice;
+use crate::raster::{DEFAULT_PIXEL_LIMIT, set_pixel_limit};
+
+/// As a file name, standard input or output.
+const STANDARD_STREAM: &str = "-";
+
+pub fn option(name: &'static str, value_name: &'static str, help: impl Into<String>) -> Arg {
+    Arg::new(name).long(name).value_name(value_name).help(help.into())
+}
+
+pub fn flag(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
+}
+
+pub fn file(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).value_parser(value_parser!(PathBuf)).help(help)
+}
+
+/// An argument declared with `file` and required.
+pub fn path<'a>(matches: &'a ArgMatches, name: &str) -> &'a Path {
+    matches.get_one::<PathBuf>(name).map_or(Path::new(""), PathBuf::as_path)
+}
+
+pub fn json() -> Arg {
+    flag("json", "Print JSON")
+}
+
+/// What every command takes.
+pub fn machine() -> [Arg; 3] {
+    let limit_help = format!("Refuse larger pictures and results [default: {}]", DEFAULT_PIXEL_LIMIT / 1_000_000);
+    [
+        option("threads", "N", "CPU threads [default: one a core]").value_parser(value_parser!(u16).range(1..=1024)),
+        option("gpu", "N", "Which GPU, as `diptych devices` numbers them [default: 0]")
+            .value_parser(value_parser!(usize)),
+        option("max-megapixels", "N", limit_help).value_parser(value_parser!(u32).range(1..)),
+    ]
+    .map(|argument| argument.global(true).help_heading("Machine"))
+}
+
+pub fn apply_machine(matches: &ArgMatches) -> Result<()> {
+    if let Some(&threads) = matches.get_one::<u16>("threads") {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
+        pool.map_err(|cause| Error::invalid(format!("cannot start {threads} threads: {cause}")))?;
+    }
+    if let Some(&index) = matches.get_one("gpu") {
+        choose_device(index);
+    }
+    if let Some(&megapixels) = matches.get_one::<u32>("max-megapixels") {
+        set_pixel_limit(u64::from(megapixels) * 1_000_000);
+    }
+    Ok(())
+}
+
+pub fn backend() -> Arg {
+    option("backend", "B", "The processor to use; both compares the two")
+        .value_parser(PossibleValuesParser::new(Backend::WORDS))
+        .ignore_case(true)
+        .default_value(Backend::Auto.word())
+        .help_heading("Machine")
+}
+
+pub fn chosen_backend(matches: &ArgMatches) -> Backend {
+    matches.get_one::<String>("backend").and_then(|word| Backend::from_word(word)).unwrap_or(Backend::Auto)
+}
+
+pub fn input() -> Arg {
+    file("IN", "The picture to read, or - for standard input").required(true)
+}
+
+/// Prints the file's notices.
+pub fn load(path: &Path) -> Result<Picture> {
+    let loaded = if path == Path::new(STANDARD_STREAM) {
+        let (mut bytes, name) = (Vec::new(), Path::new("standard input"));
+        std::io::stdin().read_to_end(&mut bytes).map_err(|cause| Error::open(name, cause))?;
+        io::decode(&bytes, name)?
+    } else {
+        io::load(path)?
+    };
+    loaded.notices.iter().for_each(terminal::notice);
+    Ok(loaded.picture)
+}
+
+/// Where and how a result is saved.
+pub struct Output {
+    path: PathBuf,
+    format: Format,
+    quality: Option<u8>,
+}
+
+impl Output {
+    pub fn arguments() -> [Arg; 3] {
+        let extensions = Format::ALL.iter().flat_map(|format| format.extensions());
+        [
+            file("OUT", "The file to write, or - for standard output").short('o').long("output").required(true),
+            option("format", "EXTENSION", "The format to write [default: by OUT's extension, and png for -]")
+                .value_parser(PossibleValuesParser::new(extensions))
+                .ignore_case(true),
+            option("quality", "N", "JPEG quality, from 1 to 100 [default: 90]")
+                .value_parser(value_parser!(u8).range(1..=100)),
+        ]
+    }
+
+    /// Refuses an unknown extension before any work is done.
+    pub fn from_matches(matches: &ArgMatches) -> Result<Self> {
+        let path = path(matches, "OUT");
+        let format = match matches.get_one::<String>("format").and_then(|word| Format::from_extension(word)) {
+            Some(format) => format,
+            None if path == Path::new(STANDARD_STREAM) => Format::Png,
+            None => Format::for_saving(path)?,
+        };
+        Ok(Self { path: path.into(), format, quality: matches.get_one("quality").copied() })
+    }
+
+    pub fn save(&self, picture: &Picture) -> Result<()> {
+        let (bytes, notices) = io::encode(picture, self.format, self.quality, &self.path)?;
+        if self.path == Path::new(STANDARD_STREAM) {
+            terminal::write(&bytes)?;
+        } else {
+            io::write_atomically(&self.path, &bytes)?;
+        }
+        notices.iter().for_each(terminal::notice);
+        Ok(())
+    }
+}
