@@ -1,5 +1,6 @@
 //! The operations. Each folder declares its parameters and a plan that both processors follow.
 
+pub mod cutout;
 #[cfg(test)]
 pub mod testing;
 
@@ -12,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::param::{Param, Settings};
 use crate::raster::{Raster, Shape};
 
-pub static OPERATIONS: &[&Operation] = &[];
+pub static OPERATIONS: &[&Operation] = &[&cutout::OPERATION];
 
 #[derive(Debug)]
 pub struct Operation {

@@ -1,0 +1,97 @@
+//! The cutout's pixel work on the CPU. Each file has its twin in `kernels/cutout/`.
+
+mod compose;
+mod edge;
+mod flow;
+mod planes;
+mod solver;
+
+use bytemuck::Pod;
+use rayon::prelude::*;
+
+use self::planes::{Grid, Pixel};
+use super::Connectivity;
+use super::area::{Area, Frame};
+use super::coarse::{Cells, Solver};
+use super::pipeline::{Layer, Processor, Scene};
+use super::view::View;
+use crate::cancel::Cancel;
+use crate::cpu::Level;
+use crate::error::Result;
+use crate::raster::{Channels, Depth, Raster, Shape};
+
+/// Enough work for one task, and little enough to do between two looks at `cancel`.
+const BAND_PIXELS: usize = 1 << 16;
+
+pub struct Cpu {
+    pub cancel: Cancel,
+    pub simd: Level,
+}
+
+fn grey_like(raster: &Raster) -> Raster {
+    Raster::for_overwrite(Shape { channels: Channels::Grey, depth: Depth::U8, ..raster.shape() })
+}
+
+impl Cpu {
+    /// Calls `fill` with the index and the items of every row, in parallel.
+    fn fill_rows<T: Pod>(&self, raster: &mut Raster, fill: impl Fn(usize, &mut [T]) + Sync) -> Result<()> {
+        let (row_bytes, rows) = (raster.shape().row_bytes(), BAND_PIXELS.div_ceil(raster.width()));
+        raster.bytes_mut().par_chunks_mut(rows * row_bytes).enumerate().try_for_each(|(index, band)| {
+            for (y, row) in band.chunks_mut(row_bytes).enumerate() {
+                fill(index * rows + y, bytemuck::cast_slice_mut(row));
+            }
+            self.cancel.check()
+        })
+    }
+}
+
+impl Processor for Cpu {
+    type Plane = Raster;
+
+    fn upload(&self, raster: Raster) -> Result<Raster> {
+        Ok(raster)
+    }
+
+    fn download(&self, plane: &Raster) -> Result<Raster> {
+        Ok(plane.clone())
+    }
+
+    fn pixels(&self, input: &Raster, marks: Option<&Raster>, frame: &Frame) -> Result<Raster> {
+        self.pack(input, marks, frame)
+    }
+
+    fn halved(&self, pixels: &Raster) -> Result<Raster> {
+        self.halve(pixels)
+    }
+
+    fn solver(&self, cells: &Cells) -> Result<impl Solver> {
+        Ok(solver::CpuSolver::new(cells, self.simd))
+    }
+
+    fn refined(&self, pixels: &Raster, rough: &Raster, shift: u32, connectivity: Connectivity) -> Result<Raster> {
+        self.refine(pixels, rough, shift, connectivity)
+    }
+
+    fn layer(&self, mut pixels: Raster, labels: &Raster) -> Result<Raster> {
+        self.fill_rows(&mut pixels, |y, row: &mut [Pixel]| {
+            row.iter_mut().zip(Grid::of(labels).row(y)).for_each(|(pixel, &label)| pixel[3] = label);
+        })?;
+        Ok(pixels)
+    }
+
+    fn coverage(&self, input: &Raster, marks: Option<&Raster>, layer: &Layer<Raster>) -> Result<Raster> {
+        self.cover(input, marks, layer)
+    }
+
+    fn spread(&self, plane: &Raster, step: [i32; 2], greatest: bool) -> Result<Raster> {
+        if greatest { self.spread_by(plane, step, u8::max) } else { self.spread_by(plane, step, u8::min) }
+    }
+
+    fn bounds(&self, plane: &Raster) -> Result<Option<Area>> {
+        Ok(Area::around(plane, |sample| sample != 0))
+    }
+
+    fn composed(&self, scene: Scene<Raster>, view: &View, shown: Area) -> Result<Raster> {
+        self.compose(scene, view, shown)
+    }
+}

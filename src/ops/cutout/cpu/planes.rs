@@ -1,0 +1,148 @@
+//! Reading planes, and the simple passes over whole ones.
+
+use bytemuck::Pod;
+
+use super::{Cpu, grey_like};
+use crate::error::Result;
+use crate::ops::cutout::area::Frame;
+use crate::ops::cutout::marks::{self, INSIDE, KEEP, OUTSIDE};
+use crate::ops::cutout::pipeline::Layer;
+use crate::raster::{Channels, Depth, Raster, Sample, Shape, with_kind};
+
+/// Red, green, blue, and a mark or an alpha.
+pub type Pixel = [u8; 4];
+
+/// Stands for a transparent pixel: background, in a colour that objects seldom have.
+const CLEAR: Pixel = [255, 0, 255, OUTSIDE];
+
+/// An 8-bit raster seen as one item a pixel.
+#[derive(Clone, Copy)]
+pub struct Grid<'a, T> {
+    items: &'a [T],
+    pub width: usize,
+    pub height: usize,
+}
+
+impl<'a, T: Pod> Grid<'a, T> {
+    pub fn of(raster: &'a Raster) -> Self {
+        Self { items: bytemuck::cast_slice(raster.bytes()), width: raster.width(), height: raster.height() }
+    }
+
+    #[inline(always)]
+    pub fn row(self, y: usize) -> &'a [T] {
+        &self.items[y * self.width..][..self.width]
+    }
+
+    #[inline(always)]
+    pub fn at(self, x: i32, y: i32) -> T {
+        self.items[y as usize * self.width + x as usize]
+    }
+
+    #[inline(always)]
+    pub fn get(self, x: i32, y: i32) -> Option<T> {
+        ((x as usize) < self.width && (y as usize) < self.height).then(|| self.at(x, y))
+    }
+
+    /// Beyond the border, the nearest item within it.
+    #[inline(always)]
+    pub fn clamped(self, x: i32, y: i32) -> T {
+        self.at(x.max(0).min(self.width as i32 - 1), y.max(0).min(self.height as i32 - 1))
+    }
+}
+
+#[inline(always)]
+pub fn distance_squared(first: Pixel, second: Pixel) -> i32 {
+    let along = |channel: usize| (i32::from(first[channel]) - i32::from(second[channel])).pow(2);
+    along(0) + along(1) + along(2)
+}
+
+/// Red, green, blue and alpha of any kind of pixel, at its own depth.
+#[inline(always)]
+pub fn rgba<T: Sample, const C: usize>(pixel: &[T; C]) -> [u32; 4] {
+    let colour = |channel: usize| pixel[if C < 3 { 0 } else { channel }].level();
+    [colour(0), colour(1), colour(2), if C % 2 == 0 { pixel[C - 1].level() } else { T::WHITE }]
+}
+
+#[inline(always)]
+pub fn to_8_bits<T: Sample>(level: u32) -> u8 {
+    ((level + T::WHITE / 510) / (T::WHITE / 255)) as u8
+}
+
+#[inline(always)]
+fn packed<T: Sample>([red, green, blue, alpha]: [u32; 4], mark: u8, in_rect: bool) -> Pixel {
+    let mark = if in_rect { mark } else { mark & !INSIDE | OUTSIDE };
+    if alpha == 0 { CLEAR } else { [to_8_bits::<T>(red), to_8_bits::<T>(green), to_8_bits::<T>(blue), mark] }
+}
+
+#[inline(always)]
+fn mean_of_four([a, b]: [Pixel; 2], [c, d]: [Pixel; 2]) -> Pixel {
+    let mean = |i: usize| ((u16::from(a[i]) + u16::from(b[i]) + u16::from(c[i]) + u16::from(d[i]) + 2) / 4) as u8;
+    [mean(0), mean(1), mean(2), marks::merged(marks::merged(a[3], b[3]), marks::merged(c[3], d[3]))]
+}
+
+impl Cpu {
+    pub(super) fn pack(&self, input: &Raster, marks: Option<&Raster>, frame: &Frame) -> Result<Raster> {
+        let Frame { area, rect, .. } = *frame;
+        let shape = Shape { width: area.width(), height: area.height(), channels: Channels::Rgba, depth: Depth::U8 };
+        let (mut pixels, unmarked) = (Raster::for_overwrite(shape), vec![0; input.width()]);
+        with_kind!(input.shape(), T, C => self.fill_rows(&mut pixels, |y, row: &mut [Pixel]| {
+            let (left, y) = (area.left as usize, area.top as usize + y);
+            let marks = &marks.map_or(&unmarked[..], |marks| marks.row(y))[left..];
+            let sources = &input.row::<T>(y).as_chunks::<C>().0[left..];
+            for (x, ((pixel, source), &mark)) in row.iter_mut().zip(sources).zip(marks).enumerate() {
+                *pixel = packed::<T>(rgba(source), mark, rect.contains((left + x) as i32, y as i32));
+            }
+        }))?;
+        Ok(pixels)
+    }
+
+    pub(super) fn halve(&self, pixels: &Raster) -> Result<Raster> {
+        let source = Grid::<Pixel>::of(pixels);
+        let mut half =
+            Raster::for_overwrite(pixels.shape().with_size(source.width.div_ceil(2), source.height.div_ceil(2)));
+        self.fill_rows(&mut half, |y, row: &mut [Pixel]| {
+            let [upper, lower] = [2 * y, (2 * y + 1).min(source.height - 1)].map(|y| source.row(y));
+            row[row.len() - 1] = mean_of_four([upper[source.width - 1]; 2], [lower[source.width - 1]; 2]);
+            for ((pixel, &upper), &lower) in row.iter_mut().zip(upper.as_chunks().0).zip(lower.as_chunks().0) {
+                *pixel = mean_of_four(upper, lower);
+            }
+        })?;
+        Ok(half)
+    }
+
+    pub(super) fn cover(&self, input: &Raster, marks: Option<&Raster>, layer: &Layer<Raster>) -> Result<Raster> {
+        let (mut coverage, area, pixels) = (grey_like(input), layer.area, Grid::<Pixel>::of(&layer.plane));
+        self.fill_rows(&mut coverage, |y, row: &mut [u8]| {
+            row.fill(0);
+            for (alpha, mark) in row.iter_mut().zip(marks.map_or(&[][..], |marks| marks.row::<u8>(y))) {
+                *alpha = if mark & KEEP != 0 { 255 } else { 0 };
+            }
+            if area.contains(area.left, y as i32) {
+                let pixels = pixels.row(y - area.top as usize);
+                row[area.left as usize..].iter_mut().zip(pixels).for_each(|(alpha, pixel)| *alpha = pixel[3]);
+            }
+        })?;
+        Ok(coverage)
+    }
+
+    pub(super) fn spread_by(
+        &self,
+        plane: &Raster,
+        step: [i32; 2],
+        pick: impl Fn(u8, u8) -> u8 + Sync,
+    ) -> Result<Raster> {
+        let (source, mut result) = (Grid::<u8>::of(plane), grey_like(plane));
+        self.fill_rows(&mut result, |y, row: &mut [u8]| {
+            row.copy_from_slice(source.row(y));
+            for [across, down] in [step, step.map(|length| -length)] {
+                let y = y.wrapping_add_signed(down as isize);
+                let [skip_own, skip_other] = [-across, across].map(|skip| (skip.max(0) as usize).min(source.width));
+                if y < source.height {
+                    let pairs = row[skip_own..].iter_mut().zip(&source.row(y)[skip_other..]);
+                    pairs.for_each(|(own, &other)| *own = pick(*own, other));
+                }
+            }
+        })?;
+        Ok(result)
+    }
+}

@@ -1,0 +1,132 @@
+//! The colour models and the minimum cut of the coarse grid.
+
+use rayon::prelude::*;
+
+use super::flow::Graph;
+use crate::cpu::{Level, simd};
+use crate::error::Result;
+use crate::ops::cutout::coarse::{Cells, Features, Gaussian, Models, Moments, NAT, STRONGEST_EVIDENCE, Solver, Split};
+
+/// Cells to a task. Sums of so many products of features fit 32 bits.
+const CHUNK: usize = 256;
+
+pub struct CpuSolver {
+    simd: Level,
+    width: usize,
+    /// A run of cells for each feature, so that loops over cells vectorise. The last is padded.
+    chunks: Vec<[[i16; CHUNK]; 4]>,
+    groups: Vec<u8>,
+    graph: Graph,
+    pulls: Vec<i32>,
+}
+
+impl CpuSolver {
+    pub fn new(cells: &Cells, simd: Level) -> Self {
+        let mut graph = Graph::new(cells.width, cells.height);
+        for ((x, y), links) in cells.places().zip(&cells.links) {
+            (0..4).for_each(|direction| graph.link(graph.node(x, y), direction, links[direction]));
+        }
+        let by_feature = |chunk: &[Features]| {
+            std::array::from_fn(|axis| std::array::from_fn(|cell| chunk.get(cell).map_or(0, |features| features[axis])))
+        };
+        let chunks = cells.features.chunks(CHUNK).map(by_feature).collect();
+        Self { simd, width: cells.width, chunks, groups: Vec::new(), graph, pulls: vec![0; cells.count()] }
+    }
+}
+
+impl Solver for CpuSolver {
+    fn set_groups(&mut self, groups: Vec<u8>) -> Result<()> {
+        self.groups = groups;
+        self.groups.resize(self.chunks.len() * CHUNK, u8::MAX);
+        Ok(())
+    }
+
+    fn split(&mut self, splits: [Split; 2]) -> Result<[Moments; 2]> {
+        let mut moved = [[0; 15]; 2];
+        simd!(self.simd, _ => {
+            for (chunk, groups) in self.chunks.iter().zip(self.groups.as_chunks_mut().0) {
+                split_chunk(chunk, groups, &splits[0], &mut moved[0]);
+                split_chunk(chunk, groups, &splits[1], &mut moved[1]);
+            }
+        });
+        Ok(moved)
+    }
+
+    fn evidence(&mut self, models: &Models) -> Result<Vec<i32>> {
+        let of_chunk = |chunk| simd!(self.simd, _ => chunk_evidence(chunk, models));
+        let mut evidence = self.chunks.par_iter().with_min_len(32).map(of_chunk).collect::<Vec<_>>().into_flattened();
+        evidence.truncate(self.pulls.len());
+        Ok(evidence)
+    }
+
+    fn cut(&mut self, pulls: &[i32]) -> Result<Vec<bool>> {
+        for (y, (old, new)) in self.pulls.chunks(self.width).zip(pulls.chunks(self.width)).enumerate() {
+            (0..self.width).for_each(|x| self.graph.add_pull(self.graph.node(x, y), new[x] - old[x]));
+        }
+        self.pulls.copy_from_slice(pulls);
+        self.graph.solve();
+        let mut object = Vec::with_capacity(pulls.len());
+        for y in 0..pulls.len() / self.width {
+            object.extend((0..self.width).map(|x| self.graph.is_with_source(self.graph.node(x, y))));
+        }
+        Ok(object)
+    }
+}
+
+#[inline(always)]
+fn split_chunk(features: &[[i16; CHUNK]; 4], groups: &mut [u8; CHUNK], split: &Split, moments: &mut Moments) {
+    if !groups.contains(&(split.from as u8)) {
+        return;
+    }
+    let mut moves = [0i16; CHUNK];
+    for cell in 0..CHUNK {
+        let along: i32 = (0..4).map(|axis| split.axis[axis] * i32::from(features[axis][cell])).sum();
+        moves[cell] = i16::from((groups[cell] == split.from as u8) & (along > split.threshold));
+        groups[cell] = if moves[cell] != 0 { split.to as u8 } else { groups[cell] };
+    }
+    moments[0] += sum_of_products(&moves, &moves);
+    let mut product = 5;
+    for row in 0..4 {
+        let mut moved = features[row];
+        moved.iter_mut().zip(&moves).for_each(|(feature, moves)| *feature *= moves);
+        moments[1 + row] += sum_of_products(&moved, &moves);
+        for column in &features[..=row] {
+            moments[product] += sum_of_products(&moved, column);
+            product += 1;
+        }
+    }
+}
+
+#[inline(always)]
+fn sum_of_products(first: &[i16; CHUNK], second: &[i16; CHUNK]) -> i64 {
+    first.iter().zip(second).map(|(&first, &second)| i32::from(first) * i32::from(second)).sum::<i32>().into()
+}
+
+#[inline(always)]
+fn chunk_evidence(features: &[[i16; CHUNK]; 4], models: &Models) -> [i32; CHUNK] {
+    let mut costs = [[f32::MAX; CHUNK]; 2];
+    for (costs, model) in costs.iter_mut().zip(models) {
+        for gaussian in model {
+            for (cell, least) in costs.iter_mut().enumerate() {
+                let cost = cost(gaussian, [features[0][cell], features[1][cell], features[2][cell], features[3][cell]]);
+                *least = if cost < *least { cost } else { *least };
+            }
+        }
+    }
+    std::array::from_fn(|cell| evidence_from(costs[0][cell], costs[1][cell]))
+}
+
+#[inline(always)]
+fn cost(Gaussian { mean, whitening: w, offset }: &Gaussian, features: Features) -> f32 {
+    let from_mean = |axis: usize| f32::from(features[axis]) - mean[axis];
+    let (a, b, c, d) = (from_mean(0), from_mean(1), from_mean(2), from_mean(3));
+    let white =
+        [w[0] * a, w[1] * a + w[2] * b, w[3] * a + w[4] * b + w[5] * c, w[6] * a + w[7] * b + w[8] * c + w[9] * d];
+    offset + white[0] * white[0] + white[1] * white[1] + white[2] * white[2] + white[3] * white[3]
+}
+
+#[inline(always)]
+fn evidence_from(background_cost: f32, object_cost: f32) -> i32 {
+    let limit = STRONGEST_EVIDENCE as f32;
+    ((background_cost - object_cost) * NAT as f32).clamp(-limit, limit) as i32
+}

@@ -1,0 +1,59 @@
+//! How a finished selection is shown.
+
+use super::area::Area;
+use crate::param::choices;
+use crate::raster::{Channels, Shape};
+
+choices! {
+    pub enum Show {
+        Cutout = "cutout",
+        Mask = "mask",
+        Tint = "tint",
+        Outline = "outline",
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct View {
+    pub show: Show,
+    pub background: Option<[u8; 3]>,
+    pub feather: f64,
+    pub grow: i32,
+    pub crop: bool,
+}
+
+impl View {
+    /// The result for the part `shown` of an input.
+    pub fn shape(&self, input: Shape, shown: Area) -> Shape {
+        let channels = match (self.show, self.background) {
+            (Show::Cutout, None) => Channels::new(input.channels.has_colour(), true),
+            (Show::Cutout, Some(_)) => Channels::Rgb,
+            (Show::Mask, _) => Channels::Grey,
+            (Show::Tint | Show::Outline, _) => Channels::new(true, input.channels.has_alpha()),
+        };
+        input.with_size(shown.width(), shown.height()).with_channels(channels)
+    }
+}
+
+/// Wide enough to be seen when the whole picture fits a screen.
+pub fn outline_width(picture: Shape) -> i32 {
+    (picture.width.min(picture.height) as i32 / 700).max(1)
+}
+
+/// Offsets that, each applied to either side in turn, reach every pixel of an octagon of `radius`.
+pub fn octagon_steps(radius: i32) -> Vec<[i32; 2]> {
+    // A regular octagon, but with a straight part always, for diagonals alone leave gaps.
+    let diagonal = ((radius * 3 + 5) / 10).min((radius - 1).max(0) / 2);
+    let straight = radius - 2 * diagonal;
+    let mut steps = Vec::new();
+    for ([across, down], length) in [([1, 0], straight), ([0, 1], straight), ([1, 1], diagonal), ([1, -1], diagonal)] {
+        let mut reached = 0;
+        while reached < length {
+            // A longer step would leave gaps beside the picture's border.
+            let step = (reached + 1).min(length - reached);
+            steps.push([across * step, down * step]);
+            reached += step;
+        }
+    }
+    steps
+}
