@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::{HAIR as HAIR_FILE, KEEP as KEEP_FILE, REMOVE as REMOVE_FILE, STROKES, TRIMAP};
 use crate::error::{Error, Result};
+use crate::io;
 use crate::param::{Brush, Param, Settings, Stroke};
 use crate::raster::{Channels, Depth, Raster, Shape};
 
@@ -74,8 +75,7 @@ fn combine(marks: &mut Raster, levels: &Raster, rule: impl Fn(u8, u8) -> u8 + Sy
 /// A file as 8-bit grey. What is transparent in it counts as black.
 fn load_grey(settings: &Settings, param: &Param, picture: Shape) -> Result<Option<Raster>> {
     let Some(path) = settings.file(param) else { return Ok(None) };
-    let file = image::open(path).map_err(|cause| Error::open(path, cause))?.into_luma_alpha8();
-    let file = Raster::from_samples(file.width() as usize, file.height() as usize, Channels::GreyAlpha, &file);
+    let file = io::load(path)?.picture.raster;
     let (width, height) = (file.width(), file.height());
     if (width, height) != (picture.width, picture.height) {
         let (name, path) = (param.name, path.display());
