@@ -10,6 +10,7 @@ typedef long long i64;
 
 #define DEVICE __device__ __forceinline__
 #define KERNEL extern "C" __global__ void
+#define UNROLL _Pragma("unroll")
 
 // Declares the block's dynamic shared memory.
 #ifndef SHARED_ARRAY

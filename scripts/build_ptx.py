@@ -47,7 +47,10 @@ def compile_kernel(nvrtc: ctypes.CDLL, source: Path) -> str:
     log = fetch("ProgramLog")
     if failed or log.strip():
         sys.exit(log)
-    return fetch("PTX")
+    ptx = fetch("PTX")
+    if ".extern .func" in ptx:
+        sys.exit(f"{source.name} calls a function that NVRTC left unresolved, so no driver would load it")
+    return ptx
 
 
 def main() -> None:

@@ -14,6 +14,9 @@ use crate::raster::{Raster, Sample};
 /// `#[inline(always)]`. Each use is compiled once per level.
 pub use fearless_simd::dispatch as simd;
 
+/// Enough to even out threads that run at different speeds.
+const SHARES_A_THREAD: usize = 8;
+
 /// Every level that this processor can run, the best last.
 pub fn simd_levels() -> Vec<(&'static str, Level)> {
     let best = Level::new();
@@ -45,11 +48,16 @@ pub fn fill_bands<T: Sample, Scratch>(
     fill: impl Fn(&mut Scratch, usize, &mut [T]) + Sync + Send,
 ) -> Result<()> {
     let (band_length, bands) = (rows * output.shape().row_samples(), output.height().div_ceil(rows));
+    // Each share makes its own scratch, and neighbouring bands read the same rows.
+    let share = bands.div_ceil(SHARES_A_THREAD * rayon::current_num_threads());
     let done = AtomicUsize::new(0);
-    output.samples_mut().par_chunks_mut(band_length).enumerate().try_for_each_init(scratch, |scratch, (index, band)| {
-        cancel.check()?;
-        fill(scratch, index * rows, band);
-        cancel.set_progress((done.fetch_add(1, Relaxed) + 1) as f32 / bands as f32);
-        Ok(())
-    })
+    output.samples_mut().par_chunks_mut(band_length).with_min_len(share).enumerate().try_for_each_init(
+        scratch,
+        |scratch, (index, band)| {
+            cancel.check()?;
+            fill(scratch, index * rows, band);
+            cancel.set_progress((done.fetch_add(1, Relaxed) + 1) as f32 / bands as f32);
+            Ok(())
+        },
+    )
 }

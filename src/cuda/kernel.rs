@@ -11,6 +11,7 @@ use cudarc::nvrtc::Ptx;
 
 use super::Gpu;
 use crate::error::Result;
+use crate::raster::Shape;
 
 /// What a block may use without asking.
 const DEFAULT_SHARED_BYTES: usize = 48 << 10;
@@ -79,6 +80,11 @@ impl Gpu {
         };
         self.stream.context().bind_to_thread()?;
         Ok(Kernel { function: loaded.load_function(name)?, gpu: self.clone() })
+    }
+
+    /// The kernel compiled for a raster's kind, such as `blur_u8_3`.
+    pub fn kernel_for(&self, module: &Module, name: &str, kind: Shape) -> Result<Kernel> {
+        self.kernel(module, &format!("{name}_u{}_{}", 8 * kind.depth.bytes(), kind.channels.count()))
     }
 }
 

@@ -60,6 +60,10 @@ impl DeviceRaster {
         self.shape
     }
 
+    pub fn clear(&mut self) -> Result<()> {
+        self.buffer.clear()
+    }
+
     /// What a kernel takes for an `Image`.
     pub fn image(&self) -> Image {
         let Shape { width, height, .. } = self.shape;

@@ -8,6 +8,7 @@ mod fault;
 mod kernel;
 mod memory;
 mod round_trip;
+mod texture;
 mod transfer;
 
 pub use device::{Device, Gpu, choose_device, devices};

@@ -41,6 +41,16 @@ impl Gpu {
         Ok(raster)
     }
 
+    /// Copies `part` into `sheet`, which is of the same kind. Panics unless it fits there.
+    pub fn paste(&self, part: &DeviceRaster, sheet: &mut DeviceRaster, [left, top]: [usize; 2]) -> Result<()> {
+        let (shape, whole, target) = (part.shape(), sheet.shape(), sheet.image());
+        let offset = whole.with_size(left, 1).row_bytes();
+        assert!(offset + shape.row_bytes() <= whole.row_bytes() && top + shape.height <= whole.height);
+        let to = Rows::Device(target.address + top as u64 * target.pitch + offset as u64, target.pitch as usize);
+        // SAFETY: it fits, and both ends are on the card, where the stream keeps work in order.
+        unsafe { self.copy(part.rows(), to, shape.row_bytes(), shape.height) }
+    }
+
     /// Queues a copy.
     ///
     /// # Safety

@@ -1,6 +1,11 @@
 //! The operations. Each folder declares its parameters and a plan that both processors follow.
 
+pub mod blur;
 pub mod cutout;
+pub mod dog;
+pub mod resize;
+mod shared;
+pub mod sobel;
 #[cfg(test)]
 pub mod testing;
 
@@ -13,7 +18,8 @@ use crate::error::{Error, Result};
 use crate::param::{Param, Settings};
 use crate::raster::{Raster, Shape};
 
-pub static OPERATIONS: &[&Operation] = &[&cutout::OPERATION];
+pub static OPERATIONS: &[&Operation] =
+    &[&cutout::OPERATION, &resize::OPERATION, &blur::OPERATION, &sobel::OPERATION, &dog::OPERATION];
 
 #[derive(Debug)]
 pub struct Operation {

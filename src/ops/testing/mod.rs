@@ -1,5 +1,7 @@
 //! What the operations' tests share: seeded pictures, and running a step on either processor.
 
+pub mod reference;
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -30,6 +32,10 @@ pub fn rasters(widest: usize, tallest: usize) -> impl Strategy<Value = Raster> {
     let kind = (prop::sample::select(&Channels::ALL), prop::sample::select(&[Depth::U8, Depth::U16]));
     (side(widest), side(tallest), kind, any::<u64>())
         .prop_map(|(width, height, (channels, depth), seed)| noise(Shape { width, height, channels, depth }, seed))
+}
+
+pub fn borders() -> impl Strategy<Value = &'static str> {
+    prop::sample::select(&["mirror", "clamp", "wrap"])
 }
 
 pub fn step(words: &str) -> Step {

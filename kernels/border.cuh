@@ -1,0 +1,19 @@
+// What lies beyond a picture's edge.
+#pragma once
+#include "common.cuh"
+
+enum Border { MIRROR, CLAMP, WRAP };
+
+// Kept out of line: few positions are outside, and the divisions are long.
+__device__ __noinline__ int outside_index(int position, int length, int border) {
+    int last = length - 1;
+    if (border == CLAMP) return position < 0 ? 0 : last;
+    int period = border == WRAP ? length : max(2 * last, 1);
+    int phase = (position % period + period) % period;
+    return border == WRAP ? phase : last - abs(phase - last);
+}
+
+// The index that stands in for `position`, however far outside the line it lies.
+DEVICE int border_index(int position, int length, int border) {
+    return (u32)position < (u32)length ? position : outside_index(position, length, border);
+}

@@ -1,0 +1,43 @@
+// Between samples and the floats that filters add up. src/ops/shared/light.rs is the definition.
+#pragma once
+#include "quad.cuh"
+
+// Null tables leave the samples as they are encoded.
+struct Light {
+    const float* light;
+    const u16* levels;
+    u64 last_level;
+};
+
+template <int C> DEVICE constexpr bool is_alpha(int sample) { return C % 2 == 0 && sample % C == C - 1; }
+
+// A quad that starts at a whole pixel, or has no alpha.
+template <class T, int C> DEVICE float4 unpack(Quad<T> quad, const Light& linear) {
+    float4 values = {quad.value(0), quad.value(1), quad.value(2), quad.value(3)};
+    if (linear.light) {
+        UNROLL for (int lane = 0; lane < 4; lane++)
+            if (!is_alpha<C>(lane)) lane_of(values, lane) = linear.light[quad.level(lane)];
+    }
+    if (C == 2) return {values.x * values.y, values.y, values.z * values.w, values.w};
+    if (C == 4) return {values.x * values.w, values.y * values.w, values.z * values.w, values.w};
+    return values;
+}
+
+// What colour is multiplied by to take its weight of alpha off again.
+DEVICE float unweighting(float alpha) { return alpha > 1e-6f ? 1.0f / alpha : 0.0f; }
+
+// A filtered pixel's levels, in the low bits of `levels`.
+template <class T, int C> DEVICE void pack(float (&pixel)[C], const Light& linear, u32 (&levels)[C]) {
+    constexpr int COLOURS = C % 2 ? C : C - 1;
+    if (COLOURS < C) {
+        float scale = unweighting(pixel[C - 1]);
+        UNROLL for (int channel = 0; channel < COLOURS; channel++) pixel[channel] *= scale;
+    }
+    UNROLL for (int channel = 0; channel < C; channel++) levels[channel] = rounded_bits<T>(pixel[channel]);
+    if (linear.levels) {
+        UNROLL for (int channel = 0; channel < COLOURS; channel++) {
+            float root = sqrtf(fminf(fmaxf(pixel[channel], 0.0f), 1.0f));
+            levels[channel] = linear.levels[(int)fmaf(root, (int)linear.last_level, 0.5f)];
+        }
+    }
+}

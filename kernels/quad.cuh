@@ -1,0 +1,48 @@
+// Four samples that move as one word.
+#pragma once
+#include "common.cuh"
+
+template <class T> struct Quad;
+
+template <> struct Quad<u8> {
+    u32 bits;
+
+    // Takes the low bits of each.
+    static DEVICE Quad of(u32 a, u32 b, u32 c, u32 d) {
+        return {__byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), 0x5410)};
+    }
+    DEVICE u32 level(int lane) const { return __byte_perm(bits, 0, 0x4440 + lane); }
+    // The sample as the mantissa of 2^23, less 2^23: quicker than a conversion.
+    DEVICE float value(int lane) const { return __uint_as_float(__byte_perm(bits, 0x4b000000, 0x7440 + lane)) - 8388608.0f; }
+};
+
+template <> struct __align__(8) Quad<u16> {
+    u32 low, high;
+
+    static DEVICE Quad of(u32 a, u32 b, u32 c, u32 d) { return {__byte_perm(a, b, 0x5410), __byte_perm(c, d, 0x5410)}; }
+    DEVICE u32 level(int lane) const { return __byte_perm(lane < 2 ? low : high, 0, lane % 2 ? 0x4432 : 0x4410); }
+    DEVICE float value(int lane) const {
+        return __uint_as_float(__byte_perm(lane < 2 ? low : high, 0x4b000000, lane % 2 ? 0x7432 : 0x7410)) - 8388608.0f;
+    }
+};
+
+// Eight samples, likewise.
+template <class T> struct __align__(8 * sizeof(T)) Octet {
+    Quad<T> quads[2];
+
+    static DEVICE Octet of(const u32* levels) {
+        return {{Quad<T>::of(levels[0], levels[1], levels[2], levels[3]), Quad<T>::of(levels[4], levels[5], levels[6], levels[7])}};
+    }
+};
+
+// Whether the `index`th Word of a row lies within its padded length.
+template <class Word> DEVICE bool within_pitch(const Image& image, int index) { return index * sizeof(Word) < image.pitch; }
+
+DEVICE float& lane_of(float4& vector, int lane) { return (&vector.x)[lane]; }
+
+DEVICE void add_weighted(float4& sum, float4 value, float weight) {
+    sum = {fmaf(value.x, weight, sum.x), fmaf(value.y, weight, sum.y), fmaf(value.z, weight, sum.z), fmaf(value.w, weight, sum.w)};
+}
+
+// Where a tile's plane keeps a pixel. The gap after every eighth spreads strided reads over the banks.
+DEVICE int slot_of(int pixel) { return pixel + (pixel >> 3); }

@@ -1,0 +1,113 @@
+#include "border.cuh"
+#include "light.cuh"
+
+// Copies the pixels at the given columns and rows. A thread writes four samples.
+template <class T, int C> DEVICE void pick(const Image& input, const Image& output, const u32* columns, const u32* rows) {
+    u32 quads = (output.width * C + 3) / 4, quad = thread_index() % quads;
+    int y = thread_index() / quads;
+    if (y >= output.height) return;
+    const T* source = input.row<T>(rows[y]);
+    auto level = [&](u32 sample) { return source[columns[min(sample / C, output.width - 1u)] * C + sample % C]; };
+    output.row<Quad<T>>(y)[quad] = Quad<T>::of(level(4 * quad), level(4 * quad + 1), level(4 * quad + 2), level(4 * quad + 3));
+}
+
+struct Mix {
+    const uint4* groups;  // Of four output rows: the first source row, how many, and the first of row_weights.
+    const float4* row_weights;
+    const int* firsts;
+    const float* weights;  // Tap by tap.
+    int taps, tile_width, tiles_across, plane_length;
+};
+
+// Threads of a warp hold consecutive pixels from a multiple of four, and all of them call this.
+template <class T, int C> DEVICE void write_pixel(u8* row, int x, const u32 (&levels)[C], bool inside, u32 pitch) {
+    if constexpr (C == 4) {
+        if (inside) ((Quad<T>*)row)[x] = Quad<T>::of(levels[0], levels[1], levels[2], levels[3]);
+    } else if constexpr (C == 3 && sizeof(T) == 1) {
+        // Four pixels are three words, each made of one pixel and the next.
+        u32 own = __byte_perm(__byte_perm(levels[0], levels[1], 0x40), levels[2], 0x410), next = __shfl_down_sync(~0u, own, 1);
+        u32 word = x - (x >> 2), selector = (x & 3) == 0 ? 0x4210 : (x & 3) == 1 ? 0x5421 : 0x6542;
+        if (inside && (x & 3) < 3 && 4 * word < pitch) ((u32*)row)[word] = __byte_perm(own, next, selector);
+    } else {
+        UNROLL for (int channel = 0; channel < C; channel++)
+            if (inside) ((T*)row)[x * C + channel] = levels[channel];
+    }
+}
+
+// A block makes four rows of a tile. The first pass leaves each channel as a plane in which a
+// float4 is those four rows of one source column.
+template <class T, int C> DEVICE void mix(const Image& input, const Image& output, const Mix& plan, const Light& linear) {
+    SHARED_ARRAY(float4, planes);
+    int group_index = blockIdx.x / plan.tiles_across, left = blockIdx.x % plan.tiles_across * plan.tile_width;
+    int right = min(left + plan.tile_width, output.width);
+    int origin = __ldg(plan.firsts + left), samples = (__ldg(plan.firsts + right - 1) + plan.taps - origin) * C;
+    uint4 group = __ldg(plan.groups + group_index);
+
+    for (int quad = origin * C / 4 + threadIdx.x; 4 * quad < origin * C + samples; quad += blockDim.x) {
+        float4 sums[4] = {};
+        const u8* column = input.row<u8>(group.x) + quad * sizeof(Quad<T>);
+        _Pragma("unroll 4") for (u32 row = 0; row < group.y; row++, column += input.pitch) {
+            float4 values = unpack<T, C>(*(const Quad<T>*)column, linear), weights = __ldg(plan.row_weights + group.z + row);
+            UNROLL for (int lane = 0; lane < 4; lane++) add_weighted(sums[lane], weights, lane_of(values, lane));
+        }
+        UNROLL for (int lane = 0; lane < 4; lane++) {
+            u32 sample = 4 * quad + lane - origin * C;
+            if (sample < (u32)samples) planes[sample % C * plan.plane_length + slot_of(sample / C)] = sums[lane];
+        }
+    }
+    __syncthreads();
+
+    int top = 4 * group_index, rows = output.height - top;
+    for (int x = left + threadIdx.x; x - (int)(threadIdx.x & 31) < right; x += blockDim.x) {
+        int column = min(x, right - 1), first = __ldg(plan.firsts + column) - origin;
+        const float* weight = plan.weights + column;
+        float4 sums[C] = {};
+        _Pragma("unroll 2") for (int tap = 0; tap < plan.taps; tap++, weight += output.width) {
+            UNROLL for (int channel = 0; channel < C; channel++)
+                add_weighted(sums[channel], planes[channel * plan.plane_length + slot_of(first + tap)], __ldg(weight));
+        }
+        u8* target = output.row<u8>(top);
+        UNROLL for (int row = 0; row < 4; row++, target += output.pitch) {
+            float pixel[C];
+            u32 levels[C];
+            UNROLL for (int channel = 0; channel < C; channel++) pixel[channel] = lane_of(sums[channel], row);
+            pack<T, C>(pixel, linear, levels);
+            write_pixel<T, C>(target, x, levels, x < right && row < rows, output.pitch);
+        }
+    }
+}
+
+struct Corner { int x, y; };
+struct Part { int left, top, width, height; };
+
+// Fills a texture from the picture at `corner`, with colour weighted by alpha.
+template <class T, int C> DEVICE void stage(const Image& input, const Image& texels, Corner corner, int border, const Light& linear) {
+    int x = (u32)thread_index() % texels.width, y = (u32)thread_index() / texels.width;
+    if (y >= texels.height) return;
+    const T* pixel = input.row<T>(border_index(corner.y + y, input.height, border)) + border_index(corner.x + x, input.width, border) * C;
+    texels.row<float4>(y)[x] = unpack<T, C>(Quad<T>::of(pixel[0], pixel[1 % C], pixel[2 % C], pixel[3 % C]), linear);
+}
+
+template <class T, int C> DEVICE void sample(cudaTextureObject_t texture, const Image& output, Part part, const float* columns, const float* rows, const Light& linear) {
+    int x = part.left + thread_index() % part.width, y = part.top + thread_index() / part.width;
+    if (y >= part.top + part.height) return;
+    float4 filtered = tex2D<float4>(texture, columns[x], rows[y]);
+    float pixel[C];
+    u32 levels[C];
+    UNROLL for (int channel = 0; channel < C; channel++) pixel[channel] = lane_of(filtered, channel);
+    pack<T, C>(pixel, linear, levels);
+    UNROLL for (int channel = 0; channel < C; channel++) output.row<T>(y)[x * C + channel] = levels[channel];
+}
+
+#define RESIZE(T, C) \
+    KERNEL pick_##T##_##C(Image input, Image output, const u32* columns, const u32* rows) { pick<T, C>(input, output, columns, rows); } \
+    KERNEL __launch_bounds__(128) mix_##T##_##C(Image input, Image output, Mix plan, Light linear) { \
+        /* Two copies, so that the usual one carries no trace of the tables. */ \
+        if (linear.light) mix<T, C>(input, output, plan, linear); \
+        else mix<T, C>(input, output, plan, Light{}); \
+    } \
+    KERNEL stage_##T##_##C(Image input, Image texels, Corner corner, int border, Light linear) { stage<T, C>(input, texels, corner, border, linear); } \
+    KERNEL sample_##T##_##C(cudaTextureObject_t texture, Image output, Part part, const float* columns, const float* rows, Light linear) { \
+        sample<T, C>(texture, output, part, columns, rows, linear); \
+    }
+EACH_KIND(RESIZE)

@@ -1,0 +1,23 @@
+use crate::cpu::fill_bands;
+use crate::error::Result;
+use crate::ops::Job;
+use crate::ops::shared::columns::GROUP;
+use crate::ops::shared::gaussian::Gaussian;
+use crate::ops::shared::gaussian::cpu::{BlurredRows, PIECE};
+use crate::ops::shared::light::pack;
+use crate::raster::{Raster, with_sample};
+
+pub fn blur(gaussian: &Gaussian, input: &Raster, job: &Job) -> Result<Raster> {
+    let (shape, level) = (input.shape(), job.simd);
+    let mut output = Raster::for_overwrite(shape);
+    let scratch = || BlurredRows::new(gaussian, input, level);
+    with_sample!(shape.depth, T => fill_bands(&mut output, GROUP, &job.cancel, scratch, |blurred, top, band: &mut [T]| {
+        blurred.seek(top);
+        for (row, samples) in band.chunks_exact_mut(shape.row_samples()).enumerate() {
+            for (index, piece) in samples.chunks_mut(PIECE).enumerate() {
+                pack(level, blurred.piece(row, index * PIECE, piece.len()), shape.channels, None, piece);
+            }
+        }
+    }))?;
+    Ok(output)
+}

@@ -1,0 +1,109 @@
+use std::borrow::Cow;
+
+use super::{Dog, Show, halved};
+use crate::cpu::{fill_bands, simd};
+use crate::error::Result;
+use crate::ops::Job;
+use crate::ops::shared::border::Border;
+use crate::ops::shared::columns::GROUP;
+use crate::ops::shared::gaussian::cpu::{BlurredRows, PIECE};
+use crate::ops::shared::planes;
+use crate::raster::{Raster, Sample, with_sample};
+
+pub fn run(dog: &Dog, input: &Raster, job: &Job) -> Result<Raster> {
+    let halve_both = |(grey, alpha): &(Cow<Raster>, Option<Raster>)| -> Result<_> {
+        let alpha = alpha.as_ref().map(|alpha| halve(alpha, dog.border, job)).transpose()?;
+        Ok((Cow::Owned(halve(grey, dog.border, job)?), alpha))
+    };
+    let result_of =
+        |(grey, alpha): &(Cow<Raster>, Option<Raster>)| planes::join(difference(dog, grey, job)?, alpha.as_ref(), job);
+
+    let mut octave = (0..dog.first_octave).try_fold(planes::split(input, job)?, |octave, _| halve_both(&octave))?;
+    if dog.corners.len() == 1 {
+        return result_of(&octave);
+    }
+    let mut sheet = Raster::zeroed(dog.output);
+    for corner in &dog.corners {
+        paste(&result_of(&octave)?, &mut sheet, *corner);
+        octave = halve_both(&octave)?;
+    }
+    Ok(sheet)
+}
+
+/// Luma, halved `octave` times. `None` for octave 0, where the input will do.
+pub fn octave_of(input: &Raster, octave: usize, border: Border, job: &Job) -> Result<Option<Raster>> {
+    if octave == 0 {
+        return Ok(None);
+    }
+    let first = halve(&planes::split(input, job)?.0, border, job)?;
+    (1..octave).try_fold(first, |plane, _| halve(&plane, border, job)).map(Some)
+}
+
+fn difference(dog: &Dog, grey: &Raster, job: &Job) -> Result<Raster> {
+    let (mut output, level) = (Raster::for_overwrite(grey.shape()), job.simd);
+    let scratch = || dog.gaussians.each_ref().map(|gaussian| BlurredRows::new(gaussian, grey, level));
+    with_sample!(grey.shape().depth, T => fill_bands(&mut output, GROUP, &job.cancel, scratch, |blurred, top, band: &mut [T]| {
+        blurred.iter_mut().for_each(|rows| rows.seek(top));
+        for (row, samples) in band.chunks_exact_mut(grey.width()).enumerate() {
+            for (index, piece) in samples.chunks_mut(PIECE).enumerate() {
+                let [first, second] = blurred.each_mut().map(|rows| &*rows.piece(row, index * PIECE, piece.len()));
+                simd!(level, _simd => show(dog, first, second, piece));
+            }
+        }
+    }))?;
+    Ok(output)
+}
+
+#[inline(always)]
+fn show<T: Sample>(&Dog { show, gain, .. }: &Dog, first: &[f32], second: &[f32], output: &mut [T]) {
+    let (mid_grey, per_level) = (T::DEPTH.mid_grey() as f32, T::DEPTH.per_8_bit_level() as f32);
+    for ((sample, first), second) in output.iter_mut().zip(first).zip(second) {
+        let difference = gain * (first - second);
+        *sample = T::from_f32(match show {
+            Show::Abs | Show::Pyramid => difference.abs(),
+            Show::Signed => mid_grey + difference,
+            Show::Points => {
+                // From 16 on, the square saturates to white.
+                let strength = (difference.abs() / per_level).floor();
+                if strength < 4.0 { 0.0 } else { strength * strength * per_level }
+            }
+        });
+    }
+}
+
+/// The pyramid's next level: the binomial 5×5 and every second pixel.
+fn halve(plane: &Raster, border: Border, job: &Job) -> Result<Raster> {
+    const BAND: usize = 16;
+    let (shape, level) = (halved(plane.shape()), job.simd);
+    let mut output = Raster::for_overwrite(shape);
+    let scratch = || vec![0u32; plane.width() + 4];
+    with_sample!(shape.depth, T => fill_bands(&mut output, BAND, &job.cancel, scratch, |sums, top, band: &mut [T]| {
+        for (row, y) in band.chunks_exact_mut(shape.width).zip(top as isize..) {
+            let rows = [-2, -1, 0, 1, 2].map(|offset| plane.row::<T>(border.index(2 * y + offset, plane.height())));
+            simd!(level, _simd => halve_row(rows, border, sums, row));
+        }
+    }))?;
+    Ok(output)
+}
+
+#[inline(always)]
+fn halve_row<T: Sample>(rows: [&[T]; 5], border: Border, sums: &mut [u32], output: &mut [T]) {
+    let binomial = |[a, b, c, d, e]: [u32; 5]| a + e + 4 * (b + d) + 6 * c;
+    let width = sums.len() - 4;
+    let rows = rows.map(|row| &row[..width]);
+    for (x, sum) in sums[2..][..width].iter_mut().enumerate() {
+        *sum = binomial(rows.map(|row| row[x].level()));
+    }
+    border.fill_margins(sums, 2, 1);
+    for (sample, window) in output.iter_mut().zip(sums.array_windows().step_by(2)) {
+        *sample = T::from_level((binomial(*window) + 128) >> 8);
+    }
+}
+
+fn paste(part: &Raster, sheet: &mut Raster, [left, top]: [usize; 2]) {
+    let (part_row, sheet_row) = (part.shape().row_bytes(), sheet.shape().row_bytes());
+    let offset = sheet.shape().with_size(left, 1).row_bytes();
+    for (from, to) in part.bytes().chunks_exact(part_row).zip(sheet.bytes_mut().chunks_exact_mut(sheet_row).skip(top)) {
+        to[offset..][..part_row].copy_from_slice(from);
+    }
+}

@@ -1,0 +1,134 @@
+//! Difference of Gaussians, on any octave of the Gaussian pyramid.
+
+mod cpu;
+mod cuda;
+#[cfg(test)]
+mod tests;
+
+use super::shared::border::{BORDER, Border};
+use super::shared::gaussian::{Gaussian, SIGMAS};
+use super::shared::planes::luma_at;
+use super::{GpuRun, Job, Operation, Plan};
+use crate::cancel::Cancel;
+use crate::cuda::Gpu;
+use crate::error::Result;
+use crate::param::{Choice, Domain, PIXELS, Param, Settings, choices};
+use crate::raster::{Channels, Raster, Shape};
+
+choices! {
+    enum Show {
+        Abs = "abs",
+        Signed = "signed",
+        Points = "points",
+        Pyramid = "pyramid",
+    }
+}
+
+const SIGMA1: Param =
+    Param::new("sigma1", "Sigma 1", SIGMAS, "The first Gaussian's standard deviation").unit(PIXELS).default("1");
+const SIGMA2: Param =
+    Param::new("sigma2", "Sigma 2", SIGMAS, "That of the Gaussian taken from it").unit(PIXELS).default("1.6");
+const SHOW: Param = Param::new(
+    "show",
+    "Show",
+    Show::DOMAIN,
+    "The difference's size, its sign too, only its strong points, or every octave's",
+)
+.default("abs");
+const GAIN: Param =
+    Param::new("gain", "Gain", Domain::Real { min: 0.0, max: 1000.0 }, "What the difference is multiplied by")
+        .unit("×")
+        .default("8");
+const OCTAVE: Param =
+    Param::new("octave", "Octave", Domain::Whole { min: 0, max: 12 }, "How many times to halve the picture first")
+        .default("0");
+
+pub static OPERATION: Operation = Operation {
+    name: "dog",
+    title: "Difference of Gaussians",
+    about: "Find blobs and lines of a chosen size",
+    params: &[SIGMA1, SIGMA2, SHOW, GAIN, OCTAVE, BORDER],
+    plan,
+};
+
+/// The sheet stops before an octave whose shorter side is under this.
+const SMALLEST_OCTAVE: usize = 8;
+
+#[derive(Clone)]
+struct Dog {
+    input: Shape,
+    gaussians: [Gaussian; 2],
+    border: Border,
+    show: Show,
+    gain: f32,
+    first_octave: usize,
+    /// Where each octave from the first goes in the result: one, unless the result is a sheet.
+    corners: Vec<[usize; 2]>,
+    output: Shape,
+}
+
+fn plan(settings: &Settings, input: Shape) -> Result<Box<dyn Plan>> {
+    let (border, show) = (settings.choice(&BORDER)?, settings.choice(&SHOW)?);
+    let gaussian = |sigma| settings.required(sigma, Settings::real).map(|sigma| Gaussian::new(sigma, border));
+    let first_octave = settings.required(&OCTAVE, Settings::whole)? as usize;
+    let first = (0..first_octave)
+        .fold(input.with_channels(Channels::new(false, input.channels.has_alpha())), |shape, _| halved(shape));
+
+    // The first octave stands at the left, and the rest in a column beside it.
+    let (mut corners, mut output, mut top, mut octave) = (vec![[0, 0]], first, 0, halved(first));
+    while show == Show::Pyramid && octave.width.min(octave.height) >= SMALLEST_OCTAVE {
+        corners.push([first.width, top]);
+        top += octave.height;
+        output = output.with_size(output.width.max(first.width + octave.width), output.height.max(top));
+        octave = halved(octave);
+    }
+    let (gaussians, gain) =
+        ([gaussian(&SIGMA1)?, gaussian(&SIGMA2)?], settings.required(&GAIN, Settings::real)? as f32);
+    Ok(Box::new(Dog { input, gaussians, border, show, gain, first_octave, corners, output: output.checked()? }))
+}
+
+fn halved(shape: Shape) -> Shape {
+    shape.with_size(shape.width.div_ceil(2), shape.height.div_ceil(2))
+}
+
+impl Plan for Dog {
+    fn run_cpu(&self, input: &Raster, job: &mut Job) -> Result<Raster> {
+        cpu::run(self, input, job)
+    }
+
+    fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun> {
+        cuda::prepare(self, gpu)
+    }
+
+    fn core_seconds(&self) -> f64 {
+        self.gaussians.iter().map(|gaussian| gaussian.core_seconds(self.output.pixels())).sum()
+    }
+
+    fn probe(&self, input: &Raster, x: usize, y: usize) -> Vec<(&'static str, f64)> {
+        let Some((later, [left, top])) =
+            self.corners.iter().copied().enumerate().rfind(|(_, [left, top])| x >= *left && y >= *top)
+        else {
+            return Vec::new();
+        };
+        let Ok(reduced) = cpu::octave_of(input, self.first_octave + later, self.border, &Job::new(&Cancel::default()))
+        else {
+            return Vec::new();
+        };
+        let (octave, x, y) = (reduced.as_ref().unwrap_or(input), x - left, y - top);
+        if x >= octave.width() || y >= octave.height() {
+            return Vec::new();
+        }
+        let [first, second] = self.gaussians.each_ref().map(|gaussian| {
+            let along = |row| {
+                gaussian
+                    .taps(x, octave.width())
+                    .map(move |(column, weight)| f64::from(weight) * f64::from(luma_at(octave, column, row)))
+            };
+            gaussian
+                .taps(y, octave.height())
+                .map(|(row, weight)| f64::from(weight) * along(row).sum::<f64>())
+                .sum::<f64>()
+        });
+        vec![("d", first - second)]
+    }
+}

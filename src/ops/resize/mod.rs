@@ -1,0 +1,113 @@
+//! Resizing, with pixel centres and antialiasing as in Pillow.
+
+mod cpu;
+mod cuda;
+mod passes;
+#[cfg(test)]
+mod tests;
+mod texture;
+mod weights;
+
+use passes::Pass;
+
+use super::shared::border::Border;
+use super::shared::light::LinearLight;
+use super::{GpuRun, Job, Operation, Plan};
+use crate::cuda::Gpu;
+use crate::error::{Error, Result};
+use crate::param::{Choice, Domain, PIXELS, Param, Settings, choices};
+use crate::raster::{Raster, Shape};
+
+choices! {
+    enum Filter {
+        Nearest = "nearest",
+        Bilinear = "bilinear",
+        Bicubic = "bicubic",
+        Lanczos3 = "lanczos3",
+        Area = "area",
+        Texture = "texture",
+    }
+}
+
+const SIDES: Domain = Domain::Whole { min: 1, max: 100_000_000 };
+const WIDTH: Param = Param::new("width", "Width", SIDES, "The result's width; alone, it keeps the aspect").unit(PIXELS);
+const HEIGHT: Param =
+    Param::new("height", "Height", SIDES, "The result's height; alone, it keeps the aspect").unit(PIXELS);
+const SCALE: Param =
+    Param::new("scale", "Scale", Domain::Real { min: 0.0001, max: 10_000.0 }, "What both sides are multiplied by")
+        .unit("×");
+const FILTER: Param =
+    Param::new("filter", "Filter", Filter::DOMAIN, "How pixels are mixed; texture is the GPU's own bilinear sampling")
+        .default("lanczos3");
+const NO_ANTIALIAS: Param =
+    Param::new("no-antialias", "No antialiasing", Domain::Flag, "Keep the filter's width when reducing");
+const LINEAR_LIGHT: Param = Param::new(
+    "linear-light",
+    "Linear light",
+    Domain::Flag,
+    "Mix in linear sRGB, which keeps fine detail's brightness",
+);
+const WRAP: Param = Param::new("wrap", "Wrap", Domain::Flag, "Let the texture filter wrap round the edges");
+
+pub static OPERATION: Operation = Operation {
+    name: "resize",
+    title: "Resize",
+    about: "Reduce or enlarge",
+    params: &[WIDTH, HEIGHT, SCALE, FILTER, NO_ANTIALIAS, LINEAR_LIGHT, WRAP],
+    plan,
+};
+
+struct Resize {
+    input: Shape,
+    /// At least one.
+    passes: Vec<Pass>,
+    linear: Option<LinearLight>,
+}
+
+fn plan(settings: &Settings, input: Shape) -> Result<Box<dyn Plan>> {
+    let (output, filter) = (output_shape(settings, input)?, settings.choice(&FILTER)?);
+    let passes = match filter {
+        Filter::Nearest => vec![passes::nearest(input, output)],
+        Filter::Texture => {
+            let border = if settings.flag(&WRAP) { Border::Wrap } else { Border::Clamp };
+            vec![Pass::Texture(texture::Sampling::new(input, output, border))]
+        }
+        _ => passes::filtered(input, output, filter, !settings.flag(&NO_ANTIALIAS)),
+    };
+    Ok(Box::new(Resize { input, passes, linear: settings.flag(&LINEAR_LIGHT).then(|| LinearLight::new(input.depth)) }))
+}
+
+fn output_shape(settings: &Settings, input: Shape) -> Result<Shape> {
+    let (across, down) = (input.width as f64, input.height as f64);
+    let [width, height] = [&WIDTH, &HEIGHT].map(|side| settings.whole(side).map(|pixels| pixels as f64));
+    let sides = match (width, height, settings.real(&SCALE)) {
+        (Some(width), Some(height), None) => [width, height],
+        (Some(width), None, None) => [width, down * width / across],
+        (None, Some(height), None) => [across * height / down, height],
+        (None, None, Some(scale)) => [across * scale, down * scale],
+        (None, None, None) => return Err(Error::invalid("resize needs a width, a height or a scale")),
+        _ => return Err(Error::invalid("resize takes a scale or a width and height, not both")),
+    };
+    // The nudge lets 0.29 × 50 round up, as it does on paper.
+    let [width, height] = sides.map(|side| ((side * (1.0 + 1e-15)).round() as usize).max(1));
+    input.with_size(width, height).checked()
+}
+
+impl Plan for Resize {
+    fn run_cpu(&self, input: &Raster, job: &mut Job) -> Result<Raster> {
+        let run = |pass: &Pass, input: &Raster| match pass {
+            Pass::Pick(pick) => cpu::pick(pick, input, job),
+            Pass::Mix(mix) => cpu::mix(mix, self.linear.as_ref(), input, job),
+            Pass::Texture(sampling) => texture::imitate(sampling, self.linear.as_ref(), input, job),
+        };
+        self.passes[1..].iter().try_fold(run(&self.passes[0], input)?, |result, pass| run(pass, &result))
+    }
+
+    fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun> {
+        cuda::prepare(self, gpu)
+    }
+
+    fn tolerance(&self) -> u32 {
+        matches!(self.passes[0], Pass::Texture(_)).into()
+    }
+}

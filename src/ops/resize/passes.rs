@@ -1,0 +1,76 @@
+//! A resize as passes that both processors can run. Nearly always there is one.
+
+use super::Filter;
+use super::texture::Sampling;
+use super::weights::Weights;
+use crate::raster::Shape;
+
+/// One pass reduces an axis by at most this, which bounds both a GPU tile's size and the rounding
+/// error of a sum. A steeper reduction first averages down to this many times the result's size.
+const STEEPEST: usize = 64;
+
+pub enum Pass {
+    Pick(Pick),
+    Mix(Mix),
+    Texture(Sampling),
+}
+
+/// Copies the source pixels at these columns and rows.
+pub struct Pick {
+    pub columns: Vec<u32>,
+    pub rows: Vec<u32>,
+}
+
+/// A separable filter.
+pub struct Mix {
+    pub across: Weights,
+    pub down: Weights,
+}
+
+pub fn nearest(input: Shape, output: Shape) -> Pass {
+    let indices = |source: usize, target: usize| {
+        (0..target as u64).map(|index| ((2 * index + 1) * source as u64 / (2 * target as u64)) as u32).collect()
+    };
+    Pass::Pick(Pick { columns: indices(input.width, output.width), rows: indices(input.height, output.height) })
+}
+
+pub fn filtered(input: Shape, output: Shape, filter: Filter, antialias: bool) -> Vec<Pass> {
+    let mix = |from: [usize; 2], to: [usize; 2], filter| {
+        let [across, down] = [0, 1].map(|axis| Weights::new(from[axis], to[axis], filter, antialias));
+        Mix { across, down }
+    };
+    let (mut size, target, mut passes) = ([input.width, input.height], [output.width, output.height], Vec::new());
+    let too_steep = |size: [usize; 2]| size[0] > STEEPEST * target[0] || size[1] > STEEPEST * target[1];
+    if too_steep(size) && !antialias && filter != Filter::Area {
+        return sampled_sparsely(mix(size, target, filter));
+    }
+    while too_steep(size) {
+        let averaged = [0, 1].map(|axis| {
+            let multiples = std::iter::successors(Some(target[axis]), |side| Some(side * STEEPEST));
+            multiples.take_while(|side| *side < size[axis]).skip(1).last().unwrap_or(size[axis])
+        });
+        passes.push(Pass::Mix(mix(size, averaged, Filter::Area)));
+        size = averaged;
+    }
+    // Columns are filtered first, which would be most of the work on a picture made narrower and taller.
+    if size[0] > 4 * target[0] && target[1] > 4 * size[1] {
+        passes.push(Pass::Mix(mix(size, [target[0], size[1]], filter)));
+        size[0] = target[0];
+    }
+    passes.push(Pass::Mix(mix(size, target, filter)));
+    passes
+}
+
+/// A narrow filter on a steep reduction skips most pixels, so those that it uses are gathered first.
+fn sampled_sparsely(mut mix: Mix) -> Vec<Pass> {
+    let [columns, rows] = [&mut mix.across, &mut mix.down].map(|axis| {
+        let mut used: Vec<u32> = Vec::new();
+        for first in &mut axis.firsts {
+            let next = used.last().map_or(*first, |last| (last + 1).max(*first));
+            used.extend(next..*first + axis.taps as u32);
+            *first = (used.len() - axis.taps) as u32;
+        }
+        used
+    });
+    vec![Pass::Pick(Pick { columns, rows }), Pass::Mix(mix)]
+}

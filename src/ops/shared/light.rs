@@ -1,0 +1,137 @@
+//! Between a raster's samples and the floats that filters add up: colour is weighted by alpha on
+//! the way in and divided by it on the way out, and may pass through linear light.
+
+use crate::cpu::{Level, simd};
+use crate::cuda::{Buffer, Gpu};
+use crate::error::Result;
+use crate::raster::{Channels, Depth, Sample, linear_to_srgb, srgb_to_linear};
+
+/// The sRGB curve as tables, for one depth.
+pub struct LinearLight {
+    /// By level: its light, from 0 to 1.
+    pub light: Vec<f32>,
+    /// By the square root of light, which spaces the entries at most half a level apart.
+    levels: Vec<u16>,
+}
+
+impl LinearLight {
+    pub fn new(depth: Depth) -> Self {
+        let white = f64::from(depth.white());
+        let last = if depth == Depth::U8 { 4095 } else { 262_143 };
+        let level = |root: u32| (linear_to_srgb((f64::from(root) / f64::from(last)).powi(2)) * white).round() as u16;
+        Self {
+            light: (0..=depth.white()).map(|level| srgb_to_linear(f64::from(level) / white) as f32).collect(),
+            levels: (0..=last).map(level).collect(),
+        }
+    }
+
+    #[inline(always)]
+    fn level(&self, light: f32) -> u16 {
+        self.levels[light.clamp(0.0, 1.0).sqrt().mul_add((self.levels.len() - 1) as f32, 0.5) as usize]
+    }
+}
+
+/// One sample as filters take it. `alpha` is its pixel's, and `None` for alpha itself or without any.
+#[inline(always)]
+fn weighted<T: Sample>(colour: T, alpha: Option<T>, linear: Option<&LinearLight>) -> f32 {
+    let light = linear.map_or(colour.to_f32(), |tables| tables.light[colour.level() as usize]);
+    alpha.map_or(light, |alpha| light * alpha.to_f32())
+}
+
+/// Sample `index` of a run of whole pixels. `ALPHA_EVERY` is the number of channels, or 0 without alpha.
+#[inline(always)]
+pub fn unpack<T: Sample, const ALPHA_EVERY: usize>(samples: &[T], index: usize, linear: Option<&LinearLight>) -> f32 {
+    match ALPHA_EVERY.checked_sub(1).map(|last| index | last) {
+        Some(alpha) if alpha == index => samples[index].to_f32(),
+        alpha => weighted(samples[index], alpha.map(|alpha| samples[alpha]), linear),
+    }
+}
+
+/// Evaluates an expression with the named constant as `unpack`'s `ALPHA_EVERY`.
+macro_rules! with_alpha_stride {
+    ($channels:expr, $A:ident => $body:expr) => {
+        match $channels {
+            $crate::raster::Channels::GreyAlpha => {
+                const $A: usize = 2;
+                $body
+            }
+            $crate::raster::Channels::Rgba => {
+                const $A: usize = 4;
+                $body
+            }
+            _ => {
+                const $A: usize = 0;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_alpha_stride;
+
+/// Turns filtered values back into samples. It uses `values` as scratch.
+pub fn pack<T: Sample>(
+    level: Level,
+    values: &mut [f32],
+    channels: Channels,
+    linear: Option<&LinearLight>,
+    samples: &mut [T],
+) {
+    simd!(level, _simd => {
+        match channels {
+            Channels::GreyAlpha => divide_by_alpha::<2>(values),
+            Channels::Rgba => divide_by_alpha::<4>(values),
+            _ => {}
+        }
+        if let Some(tables) = linear {
+            for pixel in values.chunks_exact_mut(channels.count()) {
+                for colour in &mut pixel[..channels.count() - usize::from(channels.has_alpha())] {
+                    *colour = tables.level(*colour).into();
+                }
+            }
+        }
+        for (sample, value) in samples.iter_mut().zip(values) {
+            *sample = T::from_f32(*value);
+        }
+    });
+}
+
+#[inline(always)]
+fn divide_by_alpha<const C: usize>(values: &mut [f32]) {
+    for pixel in values.as_chunks_mut::<C>().0 {
+        let alpha = pixel[C - 1];
+        let scale = if alpha > FAINTEST_ALPHA { 1.0 / alpha } else { 0.0 };
+        for colour in &mut pixel[..C - 1] {
+            *colour *= scale;
+        }
+    }
+}
+
+/// Below this, which is far below one level, a pixel has no colour.
+const FAINTEST_ALPHA: f32 = 1e-6;
+
+/// The tables on the card, or none.
+pub struct DeviceLight(Option<(Buffer<f32>, Buffer<u16>, usize)>);
+
+/// `Light` in `kernels/light.cuh`.
+#[derive(Clone, Copy, Default, bytemuck::NoUninit)]
+#[repr(C)]
+pub struct LightArgument {
+    light: u64,
+    levels: u64,
+    last_level: u64,
+}
+
+impl DeviceLight {
+    pub fn new(gpu: &Gpu, linear: Option<&LinearLight>) -> Result<Self> {
+        let Some(LinearLight { light, levels }) = linear else { return Ok(Self(None)) };
+        Ok(Self(Some((gpu.buffer_from(light)?, gpu.buffer_from(levels)?, levels.len() - 1))))
+    }
+
+    pub fn argument(&self) -> LightArgument {
+        self.0.as_ref().map_or_else(LightArgument::default, |(light, levels, last)| LightArgument {
+            light: light.address(),
+            levels: levels.address(),
+            last_level: *last as u64,
+        })
+    }
+}

@@ -1,0 +1,129 @@
+use std::ops::{Add, Mul, Shr};
+
+use super::{Size, Sobel};
+use crate::cpu::{Level, fill_bands, simd};
+use crate::error::Result;
+use crate::ops::Job;
+use crate::param::Choice;
+use crate::raster::{Depth, Raster, Sample};
+
+const BAND: usize = 64;
+/// Pixels finished at a time, so that their sums stay in the first-level cache.
+const PIECE: usize = 1024;
+
+/// An integer wide enough for the sums. Where 16 bits do, a vector holds twice as many.
+trait Sum:
+    Copy + Default + Send + From<i16> + Into<i32> + Add<Output = Self> + Mul<Output = Self> + Shr<u32, Output = Self>
+{
+    fn of(level: u32) -> Self;
+}
+
+impl Sum for i16 {
+    fn of(level: u32) -> Self {
+        level as Self
+    }
+}
+
+impl Sum for i32 {
+    fn of(level: u32) -> Self {
+        level as Self
+    }
+}
+
+pub fn run(sobel: &Sobel, grey: &Raster, job: &Job) -> Result<Raster> {
+    match (grey.shape().depth, sobel.size) {
+        (Depth::U8, Size::Three) => run_as::<u8, i16, 3>(sobel, grey, job),
+        (Depth::U8, Size::Five) => run_as::<u8, i16, 5>(sobel, grey, job),
+        (Depth::U8, Size::Seven) => run_as::<u8, i32, 7>(sobel, grey, job),
+        (Depth::U16, Size::Three) => run_as::<u16, i32, 3>(sobel, grey, job),
+        (Depth::U16, Size::Five) => run_as::<u16, i32, 5>(sobel, grey, job),
+        (Depth::U16, Size::Seven) => run_as::<u16, i32, 7>(sobel, grey, job),
+    }
+}
+
+fn run_as<T: Sample, S: Sum, const SIZE: usize>(sobel: &Sobel, grey: &Raster, job: &Job) -> Result<Raster> {
+    let (shape, level, radius) = (grey.shape().with_channels(sobel.view.channels()), job.simd, SIZE as isize / 2);
+    let mut output = Raster::for_overwrite(shape);
+    let scratch = || Window::<S, SIZE>::new(shape.width);
+    fill_bands(&mut output, BAND, &job.cancel, scratch, |window, top, band: &mut [T]| {
+        (top as isize - radius..top as isize + radius).for_each(|y| window.push::<T>(sobel, grey, y, level));
+        for (row, y) in band.chunks_exact_mut(shape.row_samples()).zip(top as isize..) {
+            window.push::<T>(sobel, grey, y + radius, level);
+            for (index, piece) in row.chunks_mut(PIECE * shape.channels.count()).enumerate() {
+                let [gx, gy] = window.gradients(index * PIECE, piece.len() / shape.channels.count(), level);
+                show(sobel, gx, gy, piece, level);
+            }
+        }
+    })?;
+    Ok(output)
+}
+
+fn show<T: Sample, S: Sum>(sobel: &Sobel, gx: &[S], gy: &[S], output: &mut [T], level: Level) {
+    simd!(level, _simd => sobel.view.fill(gx, gy, output));
+}
+
+/// The rows under the Sobel window: smoothed, and with their border on both sides.
+struct Window<S, const SIZE: usize> {
+    rows: [Vec<S>; SIZE],
+    smoothed_columns: Vec<S>,
+    /// A piece filtered down the columns with either set of weights, and then its gx and gy.
+    sums: [Vec<S>; 4],
+}
+
+impl<S: Sum, const SIZE: usize> Window<S, SIZE> {
+    const WEIGHTS: [&'static [i16]; 2] = Size::ALL[SIZE / 2 - 1].weights();
+
+    fn new(width: usize) -> Self {
+        let line = |length| vec![S::default(); length];
+        Self {
+            rows: [width + SIZE - 1; SIZE].map(line),
+            smoothed_columns: line(width + 2),
+            sums: [PIECE + SIZE; 4].map(line),
+        }
+    }
+
+    /// Drops the top row, and adds row `y` at the bottom.
+    fn push<T: Sample>(&mut self, &Sobel { smooth, border, .. }: &Sobel, grey: &Raster, y: isize, level: Level) {
+        let centre = border.index(y, grey.height()) as isize;
+        let [above, middle, below] =
+            [-1, 0, 1].map(|offset| grey.row::<T>(border.index(centre + offset, grey.height())));
+        self.rows.rotate_left(1);
+        let (row, columns) = (&mut self.rows[SIZE - 1][SIZE / 2..], &mut self.smoothed_columns[..]);
+        simd!(level, _simd => if smooth {
+            for (((sum, above), middle), below) in columns[1..].iter_mut().zip(above).zip(middle).zip(below) {
+                *sum = S::of(above.level() + 2 * middle.level() + below.level());
+            }
+            border.fill_margins(columns, 1, 1);
+            for (sample, &[left, middle, right]) in row.iter_mut().zip(columns.array_windows()) {
+                *sample = (left + middle + middle + right + S::from(8)) >> 4;
+            }
+        } else {
+            for (sample, level) in row.iter_mut().zip(middle) {
+                *sample = S::of(level.level());
+            }
+        });
+        border.fill_margins(&mut self.rows[SIZE - 1], SIZE / 2, 1);
+    }
+
+    fn gradients(&mut self, start: usize, count: usize, level: Level) -> [&[S]; 2] {
+        let [sloped, belled, gx, gy] = &mut self.sums;
+        let down = self.rows.each_ref().map(|row| &row[start..]);
+        simd!(level, _simd => {
+            weigh(down, Self::WEIGHTS[0], &mut sloped[..count + SIZE - 1]);
+            weigh(down, Self::WEIGHTS[1], &mut belled[..count + SIZE - 1]);
+            weigh::<S, SIZE>(std::array::from_fn(|tap| &belled[tap..]), Self::WEIGHTS[0], &mut gx[..count]);
+            weigh::<S, SIZE>(std::array::from_fn(|tap| &sloped[tap..]), Self::WEIGHTS[1], &mut gy[..count]);
+        });
+        [&gx[..count], &gy[..count]]
+    }
+}
+
+#[inline(always)]
+fn weigh<S: Sum, const SIZE: usize>(mut lines: [&[S]; SIZE], weights: &[i16], output: &mut [S]) {
+    for line in &mut lines {
+        *line = &line[..output.len()];
+    }
+    for (at, sum) in output.iter_mut().enumerate() {
+        *sum = (0..SIZE).fold(S::default(), |sum, tap| sum + lines[tap][at] * weights[tap].into());
+    }
+}
