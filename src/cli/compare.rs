@@ -6,6 +6,7 @@ use clap::{ArgMatches, Command, value_parser};
 use serde_json::json;
 
 use super::{Status, options, terminal};
+use crate::cancel::Cancel;
 use crate::compare::{difference, difference_map, ssim, verdict};
 use crate::error::Result;
 use crate::io;
@@ -29,7 +30,7 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     let reference = options::load(options::path(matches, "REFERENCE"))?.raster;
     let other = options::load(options::path(matches, "OTHER"))?.raster;
     let tolerance = matches.get_one("tolerance").copied().unwrap_or_default();
-    let (found, similarity) = (difference(&reference, &other, tolerance), ssim(&reference, &other));
+    let (found, similarity) = (difference(&reference, &other, tolerance), ssim(&reference, &other, &Cancel::default()));
     let differ = found.is_none_or(|found| found.differing_pixels > 0);
     let findings: Vec<serde_json::Value> = Vec::new();
 

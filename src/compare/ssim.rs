@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use rayon::prelude::*;
 
 use super::alike;
+use crate::cancel::Cancel;
 use crate::cpu::{Level, simd};
 use crate::raster::{Raster, Sample, with_sample};
 
@@ -14,8 +15,8 @@ const WINDOW: usize = 11;
 const TILE: [usize; 2] = [128, 256];
 
 /// The mean over every channel and every window that lies wholly inside. `None` when the sizes
-/// differ, or are too small for one window.
-pub fn ssim(first: &Raster, second: &Raster) -> Option<f64> {
+/// differ or are too small for one window, and when it is cancelled.
+pub fn ssim(first: &Raster, second: &Raster, cancel: &Cancel) -> Option<f64> {
     let [first, second] = alike(first, second)?;
     let shape = first.shape();
     let (across, down) = (shape.width.checked_sub(WINDOW)? + 1, shape.height.checked_sub(WINDOW)? + 1);
@@ -29,7 +30,8 @@ pub fn ssim(first: &Raster, second: &Raster) -> Option<f64> {
         with_sample!(shape.depth, T => simd!(Level::new(), _simd => sum_tile::<T>(&first, &second, [left, top], size)))
     };
     // Summed in order, so that the figure does not depend on the thread count.
-    let sums: Vec<f64> = corners.par_iter().map(tile_sum).collect();
+    let sums: Vec<f64> =
+        corners.par_iter().map(|corner| cancel.check().ok().map(|()| tile_sum(corner))).collect::<Option<_>>()?;
     Some(sums.iter().sum::<f64>() / (across * down * shape.channels.count()) as f64)
 }
 
@@ -90,12 +92,12 @@ mod tests {
     #[test]
     fn agrees_with_scikit_image() {
         let (first, second) = (pattern(|x, y| (x * y) % 200), pattern(|x, y| (x * y) % 200 + (x + 3 * y) % 50));
-        assert!((ssim(&first, &second).unwrap() - 0.954_903).abs() < 1e-6);
+        assert!((ssim(&first, &second, &Cancel::default()).unwrap() - 0.954_903).abs() < 1e-6);
     }
 
     #[test]
     fn does_not_apply_below_one_window() {
         let tiny = Raster::from_samples::<u8>(10, 1, Channels::Grey, &[0; 10]);
-        assert_eq!(ssim(&tiny, &tiny), None);
+        assert_eq!(ssim(&tiny, &tiny, &Cancel::default()), None);
     }
 }
