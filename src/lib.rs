@@ -8,8 +8,11 @@ mod cli;
 mod compare;
 mod cpu;
 mod cuda;
+mod document;
 mod engine;
 mod error;
+#[cfg(feature = "gui")]
+mod gui;
 mod io;
 mod ops;
 mod param;

@@ -7,6 +7,7 @@ mod devices;
 mod manual;
 mod operation;
 mod options;
+mod run;
 mod terminal;
 
 use std::path::PathBuf;
@@ -14,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, Command};
 
-use crate::error::{Error, Result, catch_panic};
+use crate::error::{Result, catch_panic};
 use crate::ops::OPERATIONS;
 
 /// How a command ended, short of an error.
@@ -30,6 +31,7 @@ type Subcommand = (fn() -> Command, fn(&ArgMatches) -> Result<Status>);
 
 const SUBCOMMANDS: &[Subcommand] = &[
     (convert::command, convert::run),
+    (run::command, run::run),
     (compare::command, compare::run),
     (bench::command, bench::run),
     (devices::command, devices::run),
@@ -67,6 +69,13 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// Runs a command in this process, for the window's tests to compare with.
+#[cfg(all(test, feature = "gui"))]
+pub fn run_words(words: impl IntoIterator<Item = impl Into<std::ffi::OsString> + Clone>) -> Result<()> {
+    dispatch(&command().try_get_matches_from(words).map_err(|cause| crate::error::Error::invalid(cause.to_string()))?)
+        .map(drop)
+}
+
 fn dispatch(matches: &ArgMatches) -> Result<Status> {
     options::apply_machine(matches)?;
     let Some((name, matches)) = matches.subcommand() else {
@@ -78,6 +87,12 @@ fn dispatch(matches: &ArgMatches) -> Result<Status> {
     }
 }
 
+#[cfg(feature = "gui")]
+fn open_window(path: Option<PathBuf>) -> Result<Status> {
+    crate::gui::run(path).map(|()| Status::Success)
+}
+
+#[cfg(not(feature = "gui"))]
 fn open_window(_path: Option<PathBuf>) -> Result<Status> {
-    Err(Error::invalid("this build has no window to display; see diptych --help for its commands"))
+    Err(crate::error::Error::invalid("this build has no window to display; see diptych --help for its commands"))
 }

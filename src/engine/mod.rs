@@ -1,6 +1,9 @@
 //! Runs a chain of steps on a processor. The window, the command line and the benchmark all use it.
 
+pub mod batch;
 pub mod bench;
+#[cfg(feature = "gui")]
+pub mod live;
 mod processors;
 mod runner;
 

@@ -21,6 +21,8 @@ use std::sync::Arc;
 pub use atomic::write_atomically;
 pub use colour::to_srgb;
 pub use format::{Format, looks_like_picture};
+#[cfg(feature = "gui")]
+pub use jpeg::DEFAULT_QUALITY;
 pub use load::{decode, load};
 pub use save::{encode, save};
 

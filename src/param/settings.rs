@@ -28,6 +28,14 @@ impl Settings {
         self.0.iter().map(|(param, value)| (*param, value.as_ref()))
     }
 
+    /// The values that are not their parameters' defaults.
+    #[cfg(feature = "gui")]
+    pub fn changed(&self) -> impl Iterator<Item = (&'static Param, &Value)> {
+        self.iter()
+            .filter_map(|(param, value)| Some((param, value?)))
+            .filter(|(param, value)| param.default_value().as_ref() != Some(value))
+    }
+
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.iter().find(|(param, _)| param.name == name)?.1
     }

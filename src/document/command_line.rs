@@ -1,0 +1,36 @@
+//! A chain as commands for a POSIX shell.
+
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::ops::Step;
+use crate::param::Value;
+
+/// One command a step, joined by pipes.
+pub fn command_line(steps: &[Step], input: &Path, output: &Path) -> Result<String> {
+    let (input, output) = (path_word(input)?, path_word(output)?);
+    let mut commands = Vec::new();
+    for index in 0..steps.len().max(1) {
+        let step = steps.get(index);
+        let (from, to) = (if index == 0 { &input } else { "-" }, if index + 1 >= steps.len() { &output } else { "-" });
+        let name = step.map_or("convert", |step| step.operation.name);
+        let mut words = ["diptych", name, from, "-o", to].map(String::from).to_vec();
+        for (param, value) in step.iter().flat_map(|step| step.settings.changed()) {
+            words.push(format!("--{}", param.name));
+            match value {
+                Value::Flag(_) => {}
+                Value::File(path) => words.push(path_word(path)?),
+                value => words.push(value.to_string()),
+            }
+        }
+        let quoted = shlex::try_join(words.iter().map(String::as_str));
+        commands.push(quoted.map_err(|cause| Error::invalid(cause.to_string()))?);
+    }
+    Ok(commands.join(" | "))
+}
+
+/// A name that starts with a dash must not pass for a flag.
+fn path_word(path: &Path) -> Result<String> {
+    let text = super::writing::as_text(path)?;
+    Ok(if text.starts_with('-') { format!("./{text}") } else { text.into() })
+}

@@ -1,0 +1,27 @@
+//! What a person builds: the chain of steps, its history, and the file that keeps it.
+
+mod chain;
+#[cfg(feature = "gui")]
+mod command_line;
+#[cfg(feature = "gui")]
+mod editing;
+#[cfg(feature = "gui")]
+mod history;
+#[cfg(feature = "gui")]
+mod presets;
+mod recipe;
+#[cfg(test)]
+mod tests;
+#[cfg(feature = "gui")]
+mod writing;
+
+pub use chain::{Chain, Link, MOST_STEPS};
+pub use recipe::Recipe;
+#[cfg(feature = "gui")]
+pub use {
+    command_line::command_line,
+    editing::size_after_resize,
+    history::History,
+    presets::{PRESETS, Preset},
+    writing::PROJECT_EXTENSION,
+};

@@ -1,0 +1,39 @@
+//! Chains that show in one click what the tool is for.
+
+use super::{Chain, Link};
+use crate::error::Result;
+use crate::ops::Step;
+
+pub struct Preset {
+    pub title: &'static str,
+    pub about: &'static str,
+    steps: &'static [&'static str],
+}
+
+pub static PRESETS: [Preset; 4] = [
+    Preset {
+        title: "Edge map",
+        about: "Bright lines where the picture changes",
+        steps: &["blur sigma=0.8", "sobel show=l2 gain=3"],
+    },
+    Preset {
+        title: "Line drawing",
+        about: "Pen-like outlines",
+        steps: &["resize width=1200", "blur sigma=1.5", "dog show=signed sigma1=1.5 sigma2=2.4 gain=60"],
+    },
+    Preset {
+        title: "Blobs",
+        about: "Spots of about one size, found by a difference of Gaussians",
+        steps: &["dog show=points sigma1=4 sigma2=6.4 gain=1"],
+    },
+    Preset { title: "Thumbnail", about: "256 pixels wide, with no aliasing", steps: &["resize width=256"] },
+];
+
+impl Preset {
+    /// Takes the place of a chain's filters. Its finished cutouts stay, since they took work.
+    pub fn applied_to(&self, chain: &Chain) -> Result<Chain> {
+        let kept = chain.links.iter().filter(|link| link.is_cutout() && !link.is_waiting()).cloned().map(Ok);
+        let added = self.steps.iter().map(|words| Ok(Link { step: Step::from_words(words)?, enabled: true }));
+        Ok(Chain { links: kept.take(super::MOST_STEPS - self.steps.len()).chain(added).collect::<Result<_>>()? })
+    }
+}

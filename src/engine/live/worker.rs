@@ -1,0 +1,266 @@
+//! A processor on its own thread. The latest request wins, and a slow one shows a draft first.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::{Exhibit, Wake, draft};
+use crate::cancel::Cancel;
+use crate::engine::{Outcome, Runner, Timings};
+use crate::error::{Error, Result, catch_panic};
+use crate::io::Picture;
+use crate::ops::{Plan, Step};
+use crate::raster::Raster;
+
+/// A chain that last took longer than this gets a draft.
+const QUICK: Duration = Duration::from_millis(35);
+/// After a draft, how long a slider has to move again before the full size is started.
+const PAUSE: Duration = Duration::from_millis(60);
+/// How long a draft or a small job may hold up a newer one. Otherwise a drag would never show anything.
+const PATIENCE: Duration = Duration::from_millis(150);
+
+/// An opened picture.
+#[derive(Clone)]
+pub struct Source {
+    pub exhibit: Arc<Exhibit>,
+    draft: Option<Arc<Raster>>,
+}
+
+impl Source {
+    pub fn new(picture: Picture, cancel: &Cancel) -> Result<Self> {
+        Ok(Self { draft: draft::source(&picture.raster, cancel)?, exhibit: Exhibit::new(picture, cancel)? })
+    }
+}
+
+#[derive(Clone)]
+pub struct Request {
+    pub source: Source,
+    pub steps: Vec<Step>,
+    /// Also wanted: the picture as it is after this many steps.
+    pub input_of: Option<usize>,
+}
+
+impl Request {
+    /// Whether both have the same result.
+    pub fn computes_as(&self, other: &Self) -> bool {
+        self.source.exhibit.id == other.source.exhibit.id && self.steps == other.steps
+    }
+}
+
+/// Gives the signed values behind a pixel of a result.
+pub struct Probe {
+    plan: Box<dyn Plan>,
+    input: Arc<Raster>,
+}
+
+impl Probe {
+    pub fn at(&self, [x, y]: [usize; 2]) -> Vec<(&'static str, f64)> {
+        catch_panic(|| Ok(self.plan.probe(&self.input, x, y))).unwrap_or_default()
+    }
+}
+
+pub struct Computed {
+    pub exhibit: Arc<Exhibit>,
+    pub timings: Timings,
+    pub tolerance: u32,
+    pub probe: Option<Probe>,
+}
+
+pub enum Report {
+    Input(Arc<Exhibit>),
+    Draft(Arc<Exhibit>),
+    /// The last word on a request.
+    Done(Result<Computed>),
+}
+
+/// What a worker's thread is doing.
+#[derive(Default)]
+struct Activity {
+    serial: u64,
+    cancel: Cancel,
+    /// From when a newer request may cancel it.
+    yields_at: Option<Instant>,
+    computing: bool,
+}
+
+#[derive(Clone, Default)]
+struct Shared(Arc<Mutex<Activity>>);
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Activity> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub struct Worker {
+    requests: Sender<(u64, Request, Cancel)>,
+    reports: Receiver<(u64, Report)>,
+    activity: Shared,
+    /// The latest request's number, and its line.
+    serial: u64,
+    cancel: Cancel,
+}
+
+impl Worker {
+    pub fn cpu(wake: &Wake) -> Self {
+        Self::start("cpu", [Runner::cpu(), Runner::cpu()], None, wake)
+    }
+
+    /// A second processor, whose runners are for the full size and for drafts. It holds its own
+    /// CPU work back for a moment while `cpu` computes, so as not to spoil that one's time.
+    pub fn beside(cpu: &Self, runners: [Runner; 2], wake: &Wake) -> Self {
+        Self::start("gpu", runners, Some(cpu.activity.clone()), wake)
+    }
+
+    fn start(name: &str, [full, small]: [Runner; 2], cpu: Option<Shared>, wake: &Wake) -> Self {
+        let ((requests, inbox), (outbox, reports), activity) = (channel(), channel(), Shared::default());
+        let (wake, shared) = (wake.clone(), activity.clone());
+        let thread = Thread { full, small, inbox, outbox, wake, activity: shared, cpu, last: None, made: Vec::new() };
+        // Like `thread::spawn`, which has no way to give a name.
+        std::thread::Builder::new().name(name.into()).spawn(|| thread.serve()).expect("a thread can be started");
+        Self { requests, reports, activity, serial: 0, cancel: Cancel::default() }
+    }
+
+    pub fn submit(&mut self, request: Request) {
+        (self.serial, self.cancel) = (self.serial + 1, Cancel::default());
+        // The thread ends only when this sender is dropped.
+        let _ = self.requests.send((self.serial, request, self.cancel.clone()));
+        self.hurry();
+    }
+
+    pub fn stop(&self) {
+        self.cancel.cancel();
+        self.activity.lock().cancel.cancel();
+    }
+
+    /// The next report, and whether it is on the latest request. To be called often while one is out.
+    pub fn poll(&self) -> Option<(Report, bool)> {
+        self.hurry();
+        self.reports.try_recv().ok().map(|(serial, report)| (report, serial == self.serial))
+    }
+
+    /// Of the step that is running.
+    pub fn progress(&self) -> f32 {
+        self.cancel.progress()
+    }
+
+    fn hurry(&self) {
+        let activity = self.activity.lock();
+        if activity.serial != self.serial && activity.yields_at.is_some_and(|time| time <= Instant::now()) {
+            activity.cancel.cancel();
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+struct Thread {
+    full: Runner,
+    small: Runner,
+    inbox: Receiver<(u64, Request, Cancel)>,
+    outbox: Sender<(u64, Report)>,
+    wake: Wake,
+    activity: Shared,
+    /// The CPU's activity, if this is not the CPU.
+    cpu: Option<Shared>,
+    /// The last request that ran to its end, and how long it took.
+    last: Option<(Request, Duration)>,
+    /// The latest exhibits, for a result that comes from the cache need not be prepared again.
+    made: Vec<Arc<Exhibit>>,
+}
+
+impl Thread {
+    fn serve(mut self) {
+        let mut next = self.inbox.recv().ok();
+        while let Some(waiting) = next {
+            let (serial, request, cancel) = self.inbox.try_iter().last().unwrap_or(waiting);
+            let yields_at = Some(Instant::now() + if request.source.draft.is_some() { QUICK } else { PATIENCE });
+            *self.activity.lock() = Activity { serial, cancel: cancel.clone(), yields_at, computing: false };
+            if !self.is_quick(&request) && request.source.draft.is_some() {
+                // A draft that fails says nothing sure about the full size, which will speak for itself.
+                if let Ok(exhibit) = catch_panic(|| self.draft(&request, &cancel)) {
+                    self.report(serial, Report::Draft(exhibit));
+                }
+                self.activity.lock().yields_at = Some(Instant::now());
+                if let Ok(newer) = self.inbox.recv_timeout(PAUSE) {
+                    next = Some(newer);
+                    continue;
+                }
+            }
+            let (start, repeated) = (Instant::now(), self.last.take().filter(|(last, _)| last.computes_as(&request)));
+            let done = catch_panic(|| self.compute(serial, &request, &cancel));
+            self.activity.lock().computing = false;
+            self.last = repeated.or(done.is_ok().then(|| (request, start.elapsed())));
+            self.report(serial, Report::Done(done));
+            next = self.inbox.recv().ok();
+        }
+    }
+
+    fn is_quick(&self, request: &Request) -> bool {
+        let operations = |request: &Request| request.steps.iter().map(|step| step.operation).collect::<Vec<_>>();
+        request.steps.is_empty()
+            || self.last.as_ref().is_some_and(|(last, time)| {
+                let alike =
+                    last.source.exhibit.id == request.source.exhibit.id && operations(last) == operations(request);
+                last.computes_as(request) || (alike && *time < QUICK)
+            })
+    }
+
+    fn report(&self, serial: u64, report: Report) {
+        if self.outbox.send((serial, report)).is_ok() {
+            (self.wake)();
+        }
+    }
+
+    fn draft(&mut self, Request { source, steps, .. }: &Request, cancel: &Cancel) -> Result<Arc<Exhibit>> {
+        self.activity.lock().yields_at = Some(Instant::now() + PATIENCE);
+        let (steps, reduction) = draft::steps(steps, source.exhibit.raster())?;
+        let raster = self.small.run(source.draft.as_ref().ok_or(Error::Cancelled)?, &steps, cancel)?.raster;
+        Exhibit::reduced(Picture { raster, metadata: source.exhibit.picture.metadata.clone() }, Some(reduction), cancel)
+    }
+
+    fn compute(&mut self, serial: u64, request: &Request, cancel: &Cancel) -> Result<Computed> {
+        let (original, steps) = (&request.source.exhibit, request.steps.as_slice());
+        if let Some(count) = request.input_of {
+            let input = self.run(original, &steps[..count], cancel)?.raster;
+            let input = self.exhibit(original, input, cancel)?;
+            self.report(serial, Report::Input(input));
+        }
+        let probe = match steps.split_last() {
+            Some((last, earlier)) if self.cpu.is_none() => {
+                let input = self.run(original, earlier, cancel)?.raster;
+                Some(Probe { plan: last.plan(input.shape())?, input })
+            }
+            _ => None,
+        };
+        let Outcome { raster, timings, tolerance } = self.run(original, steps, cancel)?;
+        let give_way_until = Instant::now() + PATIENCE;
+        while self.cpu.as_ref().is_some_and(|cpu| cpu.lock().computing) && Instant::now() < give_way_until {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(Computed { exhibit: self.exhibit(original, raster, cancel)?, timings, tolerance, probe })
+    }
+
+    fn run(&mut self, original: &Exhibit, steps: &[Step], cancel: &Cancel) -> Result<Outcome> {
+        self.activity.lock().computing = true;
+        let outcome = self.full.run(original.raster(), steps, cancel);
+        self.activity.lock().computing = false;
+        outcome
+    }
+
+    fn exhibit(&mut self, original: &Arc<Exhibit>, raster: Arc<Raster>, cancel: &Cancel) -> Result<Arc<Exhibit>> {
+        let known = self.made.iter().chain([original]).find(|made| Arc::ptr_eq(made.raster(), &raster)).cloned();
+        let exhibit = match known {
+            Some(known) => known,
+            None => Exhibit::new(Picture { raster, metadata: original.picture.metadata.clone() }, cancel)?,
+        };
+        self.made.retain(|made| made.id != exhibit.id);
+        self.made.insert(0, exhibit.clone());
+        self.made.truncate(2);
+        Ok(exhibit)
+    }
+}

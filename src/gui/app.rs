@@ -1,0 +1,172 @@
+//! The window's state, and the order of a frame.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use eframe::egui::{self, CentralPanel, Context, Event, Frame, Margin, Panel, Ui, ViewportCommand};
+
+use super::commands::Command;
+use super::dialogs::Dialog;
+use super::files::{Files, Intent, Recovery};
+use super::panels::Inspector;
+use super::preferences::Preferences;
+use super::processors::Processors;
+use super::stage::Stage;
+use super::theme::{self, GAP, palette};
+use super::toasts::Toasts;
+use super::work::Work;
+use crate::engine::live::Wake;
+
+/// What the window may use of the computer that it runs on.
+pub struct Surroundings {
+    pub recovery_folder: Option<PathBuf>,
+    pub system_dialogs: bool,
+    pub look_for_gpu: bool,
+}
+
+pub struct App {
+    pub ctx: Context,
+    pub wake: Wake,
+    pub preferences: Preferences,
+    pub work: Work,
+    pub processors: Processors,
+    pub stage: Stage,
+    pub inspector: Inspector,
+    pub files: Files,
+    pub recovery: Recovery,
+    pub dialog: Option<Dialog>,
+    pub toasts: Toasts,
+    /// Set once the user has agreed to close.
+    pub closing: bool,
+    title: String,
+}
+
+impl App {
+    pub fn new(creation: &eframe::CreationContext, surroundings: Surroundings, path: Option<PathBuf>) -> Self {
+        let (ctx, waker) = (creation.egui_ctx.clone(), creation.egui_ctx.clone());
+        let wake: Wake = Arc::new(move || waker.request_repaint());
+        let preferences = Preferences::load(creation.storage);
+        theme::install(&ctx);
+        ctx.set_theme(preferences.theme);
+        let recovery = Recovery::new(surroundings.recovery_folder);
+        let mut app = Self {
+            work: Work::default(),
+            processors: Processors::new(&wake),
+            stage: Stage::new(&ctx),
+            inspector: Inspector::default(),
+            files: Files::new(surroundings.system_dialogs),
+            dialog: recovery.find_orphan().map(Dialog::Recover),
+            recovery,
+            toasts: Toasts::default(),
+            closing: false,
+            title: String::new(),
+            ctx,
+            wake,
+            preferences,
+        };
+        if surroundings.look_for_gpu {
+            app.processors.start_gpu(app.preferences.gpu, &app.wake);
+        }
+        app.proceed(path.map_or(Intent::Sample, Intent::Open));
+        app
+    }
+
+    /// Whether a dialog has the user's attention.
+    pub fn is_modal(&self) -> bool {
+        self.dialog.is_some() || self.files.chooser.is_some()
+    }
+
+    fn take_input(&mut self) {
+        let (events, dropped, closing) = self.ctx.input(|input| {
+            let dropped = input.raw.dropped_files.first().map(|file| file.path().to_path_buf());
+            (input.events.clone(), dropped, input.viewport().close_requested())
+        });
+        if closing && !self.closing {
+            self.ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.perform(Command::Quit);
+        }
+        if self.is_modal() || self.ctx.text_edit_focused() {
+            return;
+        }
+        if let Some(path) = dropped {
+            self.attempt(Intent::Open(path));
+        }
+        for event in events {
+            match event {
+                Event::Copy if self.ctx.input(|input| input.modifiers.shift) => self.perform(Command::CopyCommandLine),
+                Event::Copy => self.perform(Command::Copy),
+                Event::PasteImage(image) => self.attempt(Intent::Paste(image)),
+                Event::Paste(text) => self.paste_text(&text),
+                _ => {}
+            }
+        }
+        Command::pressed(&self.ctx).into_iter().for_each(|command| self.perform(command));
+    }
+
+    fn lay_out(&mut self, ui: &mut Ui) {
+        let colours = palette(ui);
+        let bar = |vertical| Frame::new().fill(colours.panel).inner_margin(Margin::symmetric(GAP as i8, vertical));
+        Panel::top("toolbar").resizable(false).frame(bar(6)).show(ui, |ui| self.toolbar(ui));
+        Panel::bottom("status").resizable(false).frame(bar(2)).show(ui, |ui| self.status_line(ui));
+        let plain = Frame::new().fill(colours.panel);
+        Panel::left("steps").resizable(false).exact_size(304.0).frame(plain).show(ui, |ui| self.steps_panel(ui));
+        if self.preferences.inspector {
+            let panel = Panel::bottom("inspector").resizable(false).exact_size(168.0);
+            panel.frame(plain.inner_margin(theme::PADDING)).show(ui, |ui| self.inspector_panel(ui));
+        }
+        CentralPanel::no_frame().frame(Frame::new().fill(colours.stage)).show(ui, |ui| self.stage_panel(ui));
+    }
+
+    fn end_frame(&mut self) {
+        // Whatever happens while a button or a key is held is one step to undo.
+        if self.ctx.input(|input| !input.pointer.any_down() && input.keys_down.is_empty()) {
+            self.work.commit();
+        }
+        self.processors.request(&self.work, self.stage.wants_input());
+        if self.processors.is_working() {
+            self.ctx.request_repaint_after(Duration::from_millis(40));
+        }
+        self.recovery.follow(&self.work, &self.wake);
+
+        let title = format!("{}{} – Diptych", if self.work.is_unsaved() { "• " } else { "" }, self.work.title());
+        if title != self.title {
+            self.ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+    }
+}
+
+impl eframe::App for App {
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.receive_files();
+        self.processors.receive(&self.wake, &mut self.toasts);
+        self.take_input();
+        self.processors.request(&self.work, self.stage.wants_input());
+        self.lay_out(ui);
+        self.show_dialog();
+        if !self.files.is_capturing() {
+            self.toasts.show(&self.ctx, self.stage.area);
+        }
+        self.end_frame();
+    }
+
+    fn save(&mut self, storage: &mut dyn eframe::Storage) {
+        eframe::set_value(storage, eframe::APP_KEY, &self.preferences);
+    }
+
+    fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
+        self.files.finish_saving();
+        if self.closing {
+            self.recovery.clear();
+        }
+    }
+
+    fn persist_egui_memory(&self) -> bool {
+        false
+    }
+
+    fn clear_color(&self, visuals: &egui::Visuals) -> [f32; 4] {
+        visuals.panel_fill.to_normalized_gamma_f32()
+    }
+}

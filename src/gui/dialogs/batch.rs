@@ -1,0 +1,183 @@
+//! The chain applied to a folder.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, channel};
+
+use eframe::egui::{ComboBox, Grid, ProgressBar, RichText, ScrollArea, TextEdit, TextStyle, Ui, vec2};
+
+use super::export::quality_row;
+use super::{Dialog, Ending, buttons, modal};
+use crate::engine::batch::Batch;
+use crate::engine::live::Task;
+use crate::engine::{Backend, Processors};
+use crate::error::{Error, Result};
+use crate::gui::app::App;
+use crate::gui::files::Purpose;
+use crate::gui::text;
+use crate::gui::theme::{GAP, palette};
+use crate::gui::widgets::{main_button, note, one_line};
+use crate::gui::work::Work;
+use crate::io::Format;
+
+enum News {
+    Total(usize),
+    /// One file's notices, or why it failed.
+    File(Result<Vec<String>>),
+}
+
+#[derive(Default)]
+struct Tally {
+    total: usize,
+    saved: usize,
+    failures: Vec<String>,
+    notices: Vec<String>,
+    /// How the whole batch ended.
+    ending: Option<Result<()>>,
+}
+
+pub struct BatchDialog {
+    /// To read from, and to write to.
+    pub folders: [String; 2],
+    format: Option<Format>,
+    running: Option<Task<()>>,
+    news: Option<(Receiver<News>, Tally)>,
+}
+
+impl BatchDialog {
+    pub fn new(work: &Work) -> Self {
+        let beside = work.image.as_deref().and_then(Path::parent);
+        let folders = beside
+            .map(|folder| [folder.into(), folder.join("results")].map(|path: PathBuf| path.to_string_lossy().into()));
+        Self { folders: folders.unwrap_or_default(), format: None, running: None, news: None }
+    }
+
+    fn start(&mut self, app: &App) {
+        let ([from, to], format, steps) = (self.folders.clone().map(PathBuf::from), self.format, app.work.steps());
+        let backend = if app.processors.card.is_ok() { Backend::Auto } else { Backend::Cpu };
+        let ((sender, news), wake, quality) = (channel(), app.wake.clone(), Some(app.preferences.quality));
+        self.news = Some((news, Tally::default()));
+        self.running = Some(Task::spawn(&app.wake, move |cancel| {
+            let tell = |news| sender.send(news).map_or((), |()| wake());
+            from.metadata().map_err(|cause| Error::open(&from, cause))?;
+            let batch = Batch { quality, ..Batch::into_folder(&[from], &to, format, &steps)? };
+            tell(News::Total(batch.items.len()));
+            let mut processors = Processors::new(backend)?;
+            let compute =
+                |_: &_, raster: &_| processors.run(raster, &steps, cancel).map(|report| report.outcome.raster);
+            batch.run(compute, |_, outcome| tell(News::File(outcome)), cancel)
+        }));
+    }
+
+    fn receive(&mut self) {
+        let (ending, Some((news, tally))) = (Task::take_finished(&mut self.running), &mut self.news) else { return };
+        tally.ending = ending.or(tally.ending.take());
+        for news in news.try_iter() {
+            match news {
+                News::Total(total) => tally.total = total,
+                News::File(Err(error)) => tally.failures.push(text::sentence(error)),
+                News::File(Ok(notices)) => {
+                    tally.saved += 1;
+                    tally.notices.extend(notices);
+                }
+            }
+        }
+    }
+
+    /// Gives the folder whose Browse button was clicked.
+    fn settings(&mut self, ui: &mut Ui, quality: &mut u8) -> Option<usize> {
+        let mut browse = None;
+        Grid::new("settings").spacing([GAP * 2.0, GAP]).show(ui, |ui| {
+            for (which, title) in ["Pictures from", "Results to"].into_iter().enumerate() {
+                let label = ui.label(title);
+                ui.horizontal(|ui| {
+                    let field = TextEdit::singleline(&mut self.folders[which])
+                        .hint_text("A folder")
+                        .margin(vec2(GAP, GAP / 2.0));
+                    ui.add(field.desired_width(356.0)).labelled_by(label.id);
+                    if ui.button("Browse…").accessible_name(format!("Browse: {title}")).clicked() {
+                        browse = Some(which);
+                    }
+                });
+                ui.end_row();
+            }
+            let (label, name) = (ui.label("Format"), |format: Option<Format>| {
+                format.map_or("As each file; PNG for a cutout", Format::name)
+            });
+            let list = ComboBox::from_id_salt("format")
+                .width(220.0)
+                .height(320.0)
+                .selected_text(name(self.format))
+                .show_ui(ui, |ui| {
+                    for format in [None].into_iter().chain(Format::ALL.map(Some)) {
+                        ui.selectable_value(&mut self.format, format, name(format));
+                    }
+                });
+            list.response.labelled_by(label.id);
+            ui.end_row();
+            quality_row(ui, self.format, quality);
+        });
+        browse
+    }
+}
+
+impl Tally {
+    fn show(&self, ui: &mut Ui) {
+        let done = self.saved + self.failures.len();
+        ui.add(ProgressBar::new(done as f32 / self.total.max(1) as f32).desired_height(6.0))
+            .accessible_name("Batch progress");
+        let failed = if self.failures.is_empty() { String::new() } else { format!(", {} failed", self.failures.len()) };
+        let counts = format!("{} of {} saved{failed}", self.saved, self.total);
+        match &self.ending {
+            None => ui.label(counts),
+            Some(Ok(())) => ui.label(format!("Finished: {counts}")),
+            Some(Err(Error::Cancelled)) => ui.label(format!("Stopped: {counts}")),
+            Some(Err(error)) => ui.colored_label(palette(ui).warning, text::sentence(error)),
+        };
+        let (rows, row_height) = (self.failures.len() + self.notices.len(), ui.text_style_height(&TextStyle::Small));
+        ScrollArea::vertical().max_height(110.0).auto_shrink([false, true]).show_rows(
+            ui,
+            row_height,
+            rows,
+            |ui, rows| {
+                for row in rows {
+                    match self.failures.get(row) {
+                        Some(failure) => one_line(ui, RichText::new(failure).small().color(palette(ui).warning)),
+                        None => one_line(ui, note(&self.notices[row - self.failures.len()])),
+                    };
+                }
+            },
+        );
+    }
+}
+
+impl App {
+    pub(super) fn batch_dialog(&mut self, mut batch: BatchDialog) -> Option<Dialog> {
+        batch.receive();
+        let (is_running, mut browse) = (batch.running.is_some(), None);
+        let ending = modal(&self.ctx, "Apply to a folder", 560.0, |ui| {
+            one_line(ui, text::chain_summary(&self.work.steps()));
+            browse = ui.add_enabled_ui(!is_running, |ui| batch.settings(ui, &mut self.preferences.quality)).inner;
+            ui.label(note(
+                "No input is overwritten. A rectangle and strokes keep their place as fractions of each picture.",
+            ));
+            batch.news.iter().for_each(|(_, tally)| tally.show(ui));
+            buttons(ui, |ui| {
+                let can_start = !is_running && batch.folders.iter().all(|folder| !folder.trim().is_empty());
+                let start = ui.add_enabled_ui(can_start, |ui| main_button(ui, "Start")).inner;
+                match [start, ui.button(if is_running { "Stop" } else { "Close" })].map(|button| button.clicked()) {
+                    [true, _] => Ending::Chosen(()),
+                    [_, true] => Ending::Cancelled,
+                    _ => Ending::NotYet,
+                }
+            })
+        });
+        browse.into_iter().for_each(|which| self.choose(Purpose::BatchFolder(which)));
+        match (ending, &batch.running) {
+            (Ending::Chosen(()), _) => batch.start(self),
+            (Ending::Cancelled, Some(task)) => task.cancel(),
+            (Ending::Cancelled, None) => return None,
+            (Ending::NotYet, _) => {}
+        }
+        Some(Dialog::Batch(batch))
+    }
+}

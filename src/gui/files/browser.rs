@@ -1,0 +1,165 @@
+//! Our own file dialog, for desktops that have neither a portal nor zenity.
+
+use std::path::{Path, PathBuf};
+
+use eframe::egui::text::{CCursor, CCursorRange};
+use eframe::egui::{Button, Context, Frame, Key, Response, RichText, ScrollArea, TextEdit, Ui, vec2};
+
+use super::chooser::{Question, Want};
+use crate::engine::live::{Derived, Wake};
+use crate::error::{Error, Result};
+use crate::gui::dialogs::{Ending, buttons, modal};
+use crate::gui::theme::{GAP, RADIUS, ROW, palette};
+use crate::gui::widgets::{icon_button, main_button, note, one_line, remainder};
+use crate::gui::{icons, text};
+
+struct Entry {
+    path: PathBuf,
+    is_folder: bool,
+}
+
+pub struct Browser {
+    question: Question,
+    /// A name in the folder, or a whole path.
+    typed: String,
+    listing: Derived<PathBuf, Result<Vec<Entry>>>,
+    /// The existing file that the user is being asked about.
+    replacing: Option<PathBuf>,
+    complaint: Option<String>,
+    wants_focus: bool,
+}
+
+/// Folders first, and nothing hidden.
+fn list(question: &Question) -> Result<Vec<Entry>> {
+    let all = question.folder.read_dir().map_err(|cause| Error::open(&question.folder, cause))?.flatten();
+    let visible = all.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")).map(|entry| entry.path());
+    let entries = visible.map(|path| Entry { is_folder: path.is_dir(), path });
+    let mut entries: Vec<_> = entries.filter(|entry| entry.is_folder || question.lists(&entry.path)).collect();
+    entries.sort_by_cached_key(|entry| (!entry.is_folder, text::file_name(&entry.path).to_lowercase()));
+    Ok(entries)
+}
+
+impl Browser {
+    pub fn new(question: Question) -> Self {
+        let typed = if let Want::New(name, _) = &question.want { name.clone() } else { String::new() };
+        Self { question, typed, listing: Derived::default(), replacing: None, complaint: None, wants_focus: true }
+    }
+
+    pub fn replacing(question: Question, path: PathBuf) -> Self {
+        Self { typed: path.to_string_lossy().into(), replacing: Some(path), ..Self::new(question) }
+    }
+
+    pub fn show(&mut self, ctx: &Context, wake: &Wake) -> Ending<PathBuf> {
+        let question = self.question.clone();
+        self.listing.request(question.folder.clone(), wake, move |_| Ok(list(&question)));
+        modal(ctx, self.question.title, 560.0, |ui| {
+            ui.horizontal(|ui| {
+                if let (true, Some(parent)) =
+                    (icon_button(ui, icons::UP, "Up one folder", false).clicked(), self.question.folder.parent())
+                {
+                    self.question.folder = parent.into();
+                }
+                one_line(ui, self.question.folder.display().to_string());
+            });
+            let frame = Frame::new().fill(palette(ui).panel).corner_radius(RADIUS).inner_margin(GAP / 2.0);
+            let clicked = frame.show(ui, |ui| self.entries(ui)).inner;
+            let entered = self.name_field(ui);
+            match (self.foot(ui, entered), clicked) {
+                (Ending::NotYet, Some(path)) => self.accept(path),
+                (ending, _) => ending,
+            }
+        })
+    }
+
+    /// Gives the file that was double-clicked.
+    fn entries(&mut self, ui: &mut Ui) -> Option<PathBuf> {
+        let size = vec2(ui.available_width(), (ui.content_rect().height() - 300.0).clamp(120.0, 320.0));
+        ui.set_min_size(size);
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let entries = match self.listing.get(&self.question.folder)? {
+            Ok(entries) => entries,
+            Err(error) => {
+                ui.label(note(text::sentence(error)));
+                return None;
+            }
+        };
+        let (mut chosen, mut entered) = (None, None);
+        let area = ScrollArea::vertical().id_salt(&self.question.folder).max_height(size.y).auto_shrink(false);
+        area.show_rows(ui, ROW, entries.len(), |ui, rows| {
+            for Entry { path, is_folder } in &entries[rows] {
+                let (name, icon) = (text::file_name(path), if *is_folder { icons::FOLDER } else { icons::PICTURE });
+                let button = Button::selectable(name == self.typed, (icon, name.as_str())).gap(GAP).truncate();
+                let response = ui.add(button.min_size(vec2(ui.available_width(), ROW))).accessible_name(&name);
+                match is_folder {
+                    true if response.clicked() => entered = Some(path.clone()),
+                    false if response.double_clicked() => chosen = Some(path.clone()),
+                    false if response.clicked() => (self.typed, self.replacing) = (name, None),
+                    _ => {}
+                }
+            }
+        });
+        if let Some(folder) = entered {
+            self.question.folder = folder;
+            ui.request_repaint();
+        }
+        chosen
+    }
+
+    /// Whether Enter was pressed in it.
+    fn name_field(&mut self, ui: &mut Ui) -> bool {
+        let field =
+            TextEdit::singleline(&mut self.typed).hint_text("A name, or a whole path").margin(vec2(GAP, GAP * 0.75));
+        let mut shown = field.desired_width(f32::INFINITY).show(ui);
+        let response = Response::clone(&shown.response).accessible_name("File name");
+        if std::mem::take(&mut self.wants_focus) || ui.is_sizing_pass() {
+            // The offered name is selected, so that typing replaces it.
+            let whole = CCursorRange::two(CCursor::new(0), CCursor::new(self.typed.chars().count()));
+            shown.state.cursor.set_char_range(Some(whole));
+            shown.state.store(ui, response.id);
+            response.request_focus();
+            self.wants_focus = ui.is_sizing_pass();
+        }
+        if response.changed() {
+            (self.replacing, self.complaint) = (None, None);
+        }
+        response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))
+    }
+
+    fn foot(&mut self, ui: &mut Ui, entered: bool) -> Ending<PathBuf> {
+        let question = self.replacing.as_deref().map(|path| format!("{} exists. Replace it?", text::file_name(path)));
+        let action = match self.question.want {
+            _ if question.is_some() => "Replace",
+            Want::Existing => "Open",
+            Want::Folder => "Choose",
+            Want::New(..) => "Save",
+        };
+        buttons(ui, |ui| {
+            let accepted = main_button(ui, action).clicked() || entered;
+            let cancelled = ui.button("Cancel").clicked();
+            if let Some(words) = question.or(self.complaint.clone()) {
+                remainder(ui, |ui| one_line(ui, RichText::new(words).color(palette(ui).warning)));
+            }
+            match self.replacing.clone() {
+                _ if cancelled => Ending::Cancelled,
+                Some(path) if accepted => Ending::Chosen(path),
+                None if accepted => self.accept(self.question.folder.join(&self.typed)),
+                _ => Ending::NotYet,
+            }
+        })
+    }
+
+    fn accept(&mut self, path: PathBuf) -> Ending<PathBuf> {
+        let whole = self.question.completed(path.clone());
+        match self.question.want {
+            Want::Folder => return Ending::Chosen(path.components().collect()),
+            _ if path.is_dir() => (self.question.folder, self.typed) = (path.components().collect(), String::new()),
+            Want::Existing if path.exists() => return Ending::Chosen(path),
+            Want::Existing => self.complaint = Some("There is no such file.".into()),
+            Want::New(..) if whole.exists() => self.replacing = Some(whole),
+            Want::New(..) if whole.parent().is_some_and(Path::is_dir) => return Ending::Chosen(whole),
+            Want::New(..) => self.complaint = Some("There is no such folder.".into()),
+        }
+        self.wants_focus = true;
+        Ending::NotYet
+    }
+}

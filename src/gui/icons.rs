@@ -1,0 +1,33 @@
+//! The glyphs of `assets/fonts/Phosphor.ttf`, which holds only these.
+
+pub const CHART: &str = "\u{E150}";
+pub const CLOSE: &str = "\u{E4F6}";
+pub const CPU: &str = "\u{E610}";
+pub const DOWN: &str = "\u{E03E}";
+pub const ERASE: &str = "\u{E21E}";
+pub const EXPAND: &str = "\u{E136}";
+pub const EYE: &str = "\u{E220}";
+pub const FIT: &str = "\u{E1D0}";
+pub const FOLDER: &str = "\u{E24A}";
+pub const GOOD: &str = "\u{E184}";
+pub const GPU: &str = "\u{E612}";
+pub const HAIR: &str = "\u{E9C0}";
+pub const HAND: &str = "\u{E298}";
+pub const INFO: &str = "\u{E2CE}";
+pub const KEEP: &str = "\u{E3D6}";
+pub const LINE: &str = "\u{E6D2}";
+pub const OPEN: &str = "\u{E256}";
+pub const PICTURE: &str = "\u{E2CA}";
+pub const PICTURES: &str = "\u{E836}";
+pub const PIN: &str = "\u{E3E2}";
+pub const RECTANGLE: &str = "\u{E69A}";
+pub const REDO: &str = "\u{E08C}";
+pub const REMOVE: &str = "\u{E32C}";
+pub const RESET: &str = "\u{E038}";
+pub const SAVE: &str = "\u{E248}";
+pub const TARGET: &str = "\u{E1D6}";
+pub const TICK: &str = "\u{E182}";
+pub const UNDO: &str = "\u{E08A}";
+pub const UP: &str = "\u{E08E}";
+pub const WARNING: &str = "\u{E4E0}";
+pub const WIPE: &str = "\u{E0A0}";

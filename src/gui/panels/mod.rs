@@ -1,0 +1,11 @@
+//! The panels around the stage.
+
+mod controls;
+mod cutout;
+mod inspector;
+mod status;
+mod steps;
+mod timing;
+mod toolbar;
+
+pub use inspector::Inspector;

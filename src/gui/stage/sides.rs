@@ -1,0 +1,104 @@
+//! What the two sides of the comparison show.
+
+use std::sync::Arc;
+
+use crate::engine::live::Exhibit;
+use crate::gui::processors::{Lane, Processors};
+use crate::gui::work::Work;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    Cpu,
+    Gpu,
+    Original,
+    /// What goes into the selected step.
+    Input,
+    Pinned,
+    File,
+}
+
+impl Origin {
+    pub const ALL: [Self; 6] = [Self::Cpu, Self::Gpu, Self::Original, Self::Input, Self::Pinned, Self::File];
+
+    pub fn title(self) -> &'static str {
+        ["CPU", "GPU", "Original", "Step's input", "Pinned", "File"][self as usize]
+    }
+
+    pub fn lane(self, processors: &Processors) -> Option<&Lane> {
+        match self {
+            Self::Cpu => Some(&processors.cpu),
+            Self::Gpu => processors.gpu.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+/// A picture that is kept to compare with, and what to call it.
+pub struct Kept {
+    pub exhibit: Arc<Exhibit>,
+    pub caption: String,
+}
+
+/// One side as it is in this frame.
+#[derive(Clone)]
+pub struct Side {
+    pub origin: Origin,
+    pub exhibit: Option<Arc<Exhibit>>,
+    pub caption: String,
+    /// Not a draft, and not an earlier result.
+    pub is_final: bool,
+}
+
+#[derive(Default)]
+pub struct Sides {
+    /// `None` until the user chooses.
+    pub chosen: [Option<Origin>; 2],
+    pinned: Option<Kept>,
+    file: Option<Kept>,
+}
+
+impl Sides {
+    pub fn pin(&mut self, exhibit: Arc<Exhibit>, caption: String) {
+        self.pinned = Some(Kept { exhibit, caption });
+        if !self.chosen.contains(&Some(Origin::Pinned)) {
+            self.chosen[0] = Some(Origin::Pinned);
+        }
+    }
+
+    pub fn set_file(&mut self, side: usize, file: Kept) {
+        (self.file, self.chosen[side]) = (Some(file), Some(Origin::File));
+    }
+
+    pub fn has(&self, origin: Origin, processors: &Processors) -> bool {
+        match origin {
+            Origin::Gpu => processors.gpu.is_some(),
+            Origin::Pinned => self.pinned.is_some(),
+            Origin::File => self.file.is_some(),
+            _ => true,
+        }
+    }
+
+    pub fn origins(&self, processors: &Processors) -> [Origin; 2] {
+        let usual = if processors.gpu.is_some() { [Origin::Cpu, Origin::Gpu] } else { [Origin::Original, Origin::Cpu] };
+        [0, 1].map(|side| self.chosen[side].filter(|origin| self.has(*origin, processors)).unwrap_or(usual[side]))
+    }
+
+    pub fn side(&self, origin: Origin, work: &Work, processors: &Processors) -> Side {
+        if let Some(lane) = origin.lane(processors) {
+            let (exhibit, caption) = (lane.shown.clone(), lane.name.clone());
+            return Side { origin, exhibit, caption, is_final: lane.result().is_some() };
+        }
+        let kept = |kept: &Option<Kept>| kept.as_ref().map(|kept| (kept.exhibit.clone(), kept.caption.clone()));
+        let (exhibit, caption) = match origin {
+            Origin::Pinned => kept(&self.pinned),
+            Origin::File => kept(&self.file),
+            Origin::Input => {
+                let step = work.selected.map_or("", |index| work.chain.links[index].step.operation.title);
+                processors.input(work).map(|input| (input, step.into()))
+            }
+            _ => work.source.as_ref().map(|source| (source.exhibit.clone(), work.name.clone())),
+        }
+        .unzip();
+        Side { origin, is_final: exhibit.is_some(), exhibit, caption: caption.unwrap_or_default() }
+    }
+}

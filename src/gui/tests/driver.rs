@@ -1,0 +1,290 @@
+//! A window in a temporary folder, and what a person can do to it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use eframe::egui::{
+    ColorImage, Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Role, Vec2, ViewportCommand, ViewportId,
+    vec2,
+};
+use egui_kittest::kittest::{NodeT, Queryable};
+use egui_kittest::{Harness, Node};
+use tempfile::TempDir;
+
+use super::screen::Screen;
+use crate::cancel::Cancel;
+use crate::engine::Runner;
+use crate::gui::app::{App, Surroundings};
+use crate::io;
+use crate::ops::Step;
+use crate::raster::{Channels, Raster};
+
+pub const CTRL: Modifiers = Modifiers::COMMAND;
+pub const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+/// Only a test that has already failed waits this long.
+const GIVE_UP: Duration = Duration::from_secs(120);
+
+/// 160×120: an orange disc of radius 30 in the middle, on blue with a faint pattern.
+pub fn disc() -> Raster {
+    let pixel = |index: usize| {
+        let (x, y) = ((index % 160) as i32, (index / 160) as i32);
+        let grain = ((x * 7 + y * 13) % 9) as u8;
+        if (x - 80).pow(2) + (y - 60).pow(2) < 900 { [230, 140 + grain, 30] } else { [30, 60 + grain, 150 + grain] }
+    };
+    Raster::from_samples::<u8>(160, 120, Channels::Rgb, &(0..160 * 120).flat_map(pixel).collect::<Vec<_>>())
+}
+
+pub fn write(path: &Path, raster: Raster) -> PathBuf {
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    io::save(path, &raster.into(), None).unwrap();
+    path.into()
+}
+
+pub fn read(path: &Path) -> Arc<Raster> {
+    io::load(path).unwrap().picture.raster
+}
+
+pub fn fresh_run(source: &Arc<Raster>, steps: &[Step]) -> Arc<Raster> {
+    Runner::cpu().run(source, steps, &Cancel::default()).unwrap().raster
+}
+
+/// Runs the command line in this process, and expects success.
+pub fn command_line(words: &[&dyn AsRef<std::ffi::OsStr>]) {
+    let program: &dyn AsRef<std::ffi::OsStr> = &"diptych";
+    crate::cli::run_words([program].iter().chain(words).map(|word| word.as_ref())).unwrap();
+}
+
+pub struct Setup {
+    pub size: Vec2,
+    pub scale: f32,
+    pub gpu: bool,
+}
+
+impl Default for Setup {
+    fn default() -> Self {
+        Self { size: vec2(1280.0, 720.0), scale: 1.0, gpu: false }
+    }
+}
+
+pub struct Window {
+    pub harness: Harness<'static, App>,
+    pub screen: Screen,
+    /// Everything that the window has asked of the system.
+    pub commands: Vec<ViewportCommand>,
+    pub clipboard: Vec<OutputCommand>,
+    pub folder: Arc<TempDir>,
+}
+
+impl Window {
+    /// On `disc.png`.
+    pub fn new() -> Self {
+        Self::showing(disc(), Setup::default())
+    }
+
+    pub fn showing(raster: Raster, setup: Setup) -> Self {
+        let folder = Arc::new(tempfile::tempdir().unwrap());
+        let path = write(&folder.path().join("disc.png"), raster);
+        Self::start(folder, Some(path), setup)
+    }
+
+    pub fn start(folder: Arc<TempDir>, path: Option<PathBuf>, Setup { size, scale, gpu }: Setup) -> Self {
+        let recovery_folder = Some(folder.path().join(".recovery"));
+        let (surroundings, screen) =
+            (Surroundings { recovery_folder, system_dialogs: false, look_for_gpu: gpu }, Screen::default());
+        let builder = Harness::builder().with_size(size).with_pixels_per_point(scale).with_step_dt(1.0 / 60.0);
+        let harness = builder.renderer(screen.clone()).build_eframe(|creation| App::new(creation, surroundings, path));
+        let mut window = Self { harness, screen, commands: Vec::new(), clipboard: Vec::new(), folder };
+        window.settle();
+        window
+    }
+
+    pub fn app(&self) -> &App {
+        self.harness.state()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn frame(&mut self) {
+        self.harness.step();
+        let output = self.harness.output();
+        self.clipboard.extend(output.platform_output.commands.iter().cloned());
+        for command in output.viewport_output[&ViewportId::ROOT].commands.clone() {
+            match command {
+                ViewportCommand::Screenshot(callback) => callback.complete(Arc::new(self.screenshot())),
+                command => self.commands.push(command),
+            }
+        }
+    }
+
+    pub fn send(&mut self, event: Event) {
+        self.harness.input_mut().events.push(event);
+        self.frame();
+    }
+
+    pub fn until(&mut self, is_done: impl Fn(&Self) -> bool) {
+        let start = Instant::now();
+        while !is_done(self) {
+            assert!(start.elapsed() < GIVE_UP, "gave up waiting: {:#?}", self.harness);
+            std::thread::sleep(Duration::from_millis(1));
+            self.frame();
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        let App { processors, files, stage, inspector, recovery, preferences, work, .. } = self.app();
+        let layers = &stage.layers;
+        let mut layers = layers.sides.iter().chain([&layers.input, &layers.difference, &layers.strokes]);
+        let on_stage = work.source.is_some() && (layers.any(|layer| layer.is_busy()) || stage.comparison.is_busy());
+        let in_inspector = preferences.inspector && inspector.histogram.is_running();
+        let with_files = files.activity().is_some() || files.is_capturing() || recovery.is_busy();
+        processors.is_working() || processors.is_starting() || on_stage || in_inspector || with_files
+    }
+
+    /// Runs until all background work has reached the screen.
+    pub fn settle(&mut self) {
+        for _ in 0..3 {
+            self.frame();
+            self.until(|window| !window.is_busy());
+        }
+    }
+
+    pub fn screenshot(&self) -> ColorImage {
+        let (ctx, output) = (&self.harness.ctx, self.harness.output());
+        self.screen.paint(
+            &ctx.tessellate(output.shapes.clone(), output.pixels_per_point),
+            ctx.content_rect(),
+            output.pixels_per_point,
+        )
+    }
+
+    /// The screen's colour at a place on a view's picture.
+    pub fn colour_at(&self, view: usize, position: [f64; 2]) -> [u8; 3] {
+        let point = self.point(view, position) * self.harness.ctx.pixels_per_point();
+        let [red, green, blue, _] = self.screenshot()[(point.x as usize, point.y as usize)].to_array();
+        [red, green, blue]
+    }
+
+    /// The control of this name. Of several, the one on top.
+    pub fn control<'a>(&'a self, name: &'a str) -> Node<'a> {
+        let mut found =
+            self.harness.query_all_by_label(name).filter(|node| node.accesskit_node().role() != Role::Label);
+        found.next_back().unwrap_or_else(|| panic!("no control \"{name}\" in {:#?}", self.harness))
+    }
+
+    /// The first text that contains these words.
+    pub fn text(&self, words: &str) -> Option<String> {
+        let node = self.harness.query_all_by_label_contains(words).next()?.accesskit_node();
+        node.label().or(node.value())
+    }
+
+    #[track_caller]
+    pub fn expect(&self, words: &str) {
+        assert!(self.text(words).is_some(), "no \"{words}\" in {:#?}", self.harness);
+    }
+
+    pub fn click(&mut self, name: &str) {
+        self.control(name).scroll_to_me();
+        self.settle();
+        let point = self.control(name).rect().center();
+        self.drag(&[point]);
+    }
+
+    pub fn menu(&mut self, names: &[&str]) {
+        names.iter().for_each(|name| self.click(name));
+    }
+
+    pub fn button(&mut self, pos: Pos2, pressed: bool) {
+        self.send(Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE });
+    }
+
+    /// Presses at the first point and moves through the others.
+    pub fn hold(&mut self, points: &[Pos2]) {
+        self.send(Event::PointerMoved(points[0]));
+        self.button(points[0], true);
+        points[1..].iter().for_each(|point| self.send(Event::PointerMoved(*point)));
+    }
+
+    pub fn drag(&mut self, points: &[Pos2]) {
+        self.hold(points);
+        self.button(points[points.len() - 1], false);
+        self.settle();
+    }
+
+    /// On the screen, for a place given in fractions of a view's picture.
+    pub fn point(&self, view: usize, position: [f64; 2]) -> Pos2 {
+        let stage = &self.app().stage;
+        stage.placement(&stage.views[view]).on_screen(position)
+    }
+
+    pub fn drag_on(&mut self, view: usize, positions: &[[f64; 2]]) {
+        self.drag(&positions.iter().map(|position| self.point(view, *position)).collect::<Vec<_>>());
+    }
+
+    /// Drags a slider through these fractions of its length.
+    pub fn slide(&mut self, name: &str, fractions: &[f32]) {
+        let rect = self.control(name).rect();
+        self.drag(&fractions.iter().map(|fraction| rect.lerp_inside([*fraction, 0.5])).collect::<Vec<_>>());
+    }
+
+    pub fn key_event(&mut self, modifiers: Modifiers, key: Key, pressed: bool) {
+        self.harness.input_mut().events.push(Event::ModifiersChanged(if pressed {
+            modifiers
+        } else {
+            Modifiers::NONE
+        }));
+        self.send(Event::Key { key, physical_key: None, pressed, repeat: false, modifiers });
+    }
+
+    /// Without waiting for what it starts.
+    pub fn tap(&mut self, modifiers: Modifiers, key: Key) {
+        self.key_event(modifiers, key, true);
+        self.key_event(modifiers, key, false);
+    }
+
+    pub fn keys(&mut self, modifiers: Modifiers, key: Key) {
+        self.tap(modifiers, key);
+        self.settle();
+    }
+
+    pub fn key(&mut self, key: Key) {
+        self.keys(Modifiers::NONE, key);
+    }
+
+    /// Replaces a field's text, and presses Enter.
+    pub fn enter(&mut self, name: &str, text: &str) {
+        self.control(name).focus();
+        self.settle();
+        self.keys(CTRL, Key::A);
+        self.send(Event::Text(text.into()));
+        self.key(Key::Enter);
+    }
+
+    /// Answers the file dialog with a name in the temporary folder.
+    pub fn choose(&mut self, name: &str) -> PathBuf {
+        let path = self.path(name);
+        self.enter("File name", path.to_str().unwrap());
+        path
+    }
+
+    pub fn cut_out_the_disc(&mut self) {
+        self.drag_on(0, &[[0.25, 0.125], [0.5, 0.5], [0.75, 0.875]]);
+    }
+
+    pub fn original(&self) -> Arc<Raster> {
+        self.app().work.source.as_ref().unwrap().exhibit.raster().clone()
+    }
+
+    pub fn result(&self) -> Arc<Raster> {
+        self.app().processors.result().expect("a result").raster().clone()
+    }
+
+    #[track_caller]
+    pub fn expect_result_of(&self, steps: &[&str]) {
+        let steps: Vec<_> = steps.iter().map(|words| Step::from_words(words).unwrap()).collect();
+        assert_eq!(self.app().work.steps(), steps);
+        assert_eq!(self.result(), fresh_run(&self.original(), &steps));
+    }
+}

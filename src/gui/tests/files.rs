@@ -1,0 +1,200 @@
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use eframe::egui::{DroppedFile, Event, Key, OutputCommand, ThemePreference, ViewportCommand};
+
+use super::driver::*;
+use crate::gui::preferences::Preferences;
+use crate::ops::testing::noise;
+
+fn has_closed(window: &Window) -> bool {
+    window.commands.contains(&ViewportCommand::Close)
+}
+
+#[test]
+fn a_project_reopened_or_run_by_the_command_line_gives_the_same_bytes() {
+    let mut window = Window::new();
+    window.cut_out_the_disc();
+    window.key(Key::X);
+    window.drag_on(0, &[[0.45, 0.4], [0.55, 0.42]]);
+    window.menu(&["Add Blur", "Blur on", "Add Resize"]);
+    window.keys(CTRL_SHIFT, Key::S);
+    let (project, output) = (window.choose("disc.diptych"), window.path("run.png"));
+    assert!(!window.app().work.is_unsaved());
+
+    let reopened = Window::start(window.folder.clone(), Some(project.clone()), Setup::default());
+    assert_eq!((&reopened.app().work.chain, reopened.result()), (&window.app().work.chain, window.result()));
+    command_line(&[&"run", &project, &"-o", &output]);
+    assert_eq!(read(&output), window.result());
+}
+
+#[test]
+fn closing_asks_about_unsaved_work_and_waits_for_the_save() {
+    let mut window = Window::new();
+    window.cut_out_the_disc();
+    window.keys(CTRL, Key::Q);
+    window.click("Cancel");
+    window.keys(CTRL, Key::Q);
+    window.click("Save project");
+    assert!(!has_closed(&window));
+    let project = window.choose("kept.diptych");
+    assert!(project.exists() && has_closed(&window));
+
+    let mut untouched = Window::new();
+    untouched.keys(CTRL, Key::Q);
+    assert!(has_closed(&untouched));
+}
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|cause| cause.to_string())
+    }
+}
+
+#[test]
+fn a_dropped_picture_takes_over_the_steps_once_the_marks_are_given_up() {
+    let mut window = Window::new();
+    window.cut_out_the_disc();
+    window.click("Add Sobel");
+    let other = write(&window.path("other.png"), noise(disc().shape().with_size(50, 40), 1));
+    window.harness.input_mut().dropped_files.push(Arc::new(Dropped(other.clone())));
+    window.settle();
+    assert_eq!(*window.original(), disc());
+    window.click("Discard");
+    assert_eq!(window.original(), read(&other));
+    window.expect_result_of(&["sobel"]);
+}
+
+#[test]
+fn work_is_offered_back_after_a_crash_but_not_while_its_window_lives() {
+    let folder = Arc::new(tempfile::tempdir().unwrap());
+    let start = || Window::start(folder.clone(), None, Setup::default());
+    let mut crashing = start();
+    crashing.click("Edge map");
+    let result = crashing.result();
+    assert!(!start().app().is_modal());
+    drop(crashing);
+
+    let mut next = start();
+    next.click("Restore");
+    assert_eq!(next.result(), result);
+    next.keys(CTRL, Key::Q);
+    next.click("Discard");
+    eframe::App::on_exit(next.harness.state_mut(), None);
+    drop(next);
+    assert!(!start().app().is_modal());
+}
+
+#[test]
+fn the_arrow_keys_walk_the_folder_with_the_chain_and_past_a_bad_file() {
+    let mut window = Window::new();
+    std::fs::write(window.path("e.png"), "no picture").unwrap();
+    let last = write(&window.path("f.png"), noise(disc().shape(), 2));
+    window.click("Add Blur");
+    window.key(Key::ArrowRight);
+    window.expect("e.png");
+    window.key(Key::ArrowRight);
+    assert_eq!(window.original(), read(&last));
+    window.expect_result_of(&["blur"]);
+    window.key(Key::ArrowRight);
+    assert_eq!(*window.original(), disc());
+}
+
+#[test]
+fn results_are_copied_and_pasted_and_a_pasted_picture_is_kept_with_its_project() {
+    let mut window = Window::new();
+    window.click("Add Resize");
+    let half = window.result();
+    window.send(Event::Copy);
+    window.settle();
+    let Some(OutputCommand::CopyImage(image)) = window.clipboard.pop() else { panic!("nothing was copied") };
+    window.send(Event::PasteImage(image.into()));
+    window.settle();
+    assert_eq!(window.original(), half);
+
+    window.keys(CTRL_SHIFT, Key::S);
+    let project = window.choose("disc.diptych");
+    assert_eq!(Window::start(window.folder.clone(), Some(project), Setup::default()).original(), half);
+    assert_eq!(*read(&window.path("disc.png")), disc());
+}
+
+#[test]
+fn the_copied_command_line_gives_the_same_result() {
+    let mut window = Window::new();
+    window.cut_out_the_disc();
+    window.key(Key::X);
+    window.drag_on(0, &[[0.45, 0.4], [0.55, 0.42]]);
+    window.menu(&["Edit", "Copy as command line"]);
+    let Some(OutputCommand::CopyText(line)) = window.clipboard.pop() else { panic!("nothing was copied") };
+    let (mut words, output) = (shlex::split(&line).unwrap(), window.path("again.png"));
+    words[4] = output.to_str().unwrap().into();
+    crate::cli::run_words(words).unwrap();
+    assert_eq!(read(&output), window.result());
+}
+
+#[test]
+fn a_batch_reports_a_bad_file_and_saves_the_rest() {
+    let mut window = Window::new();
+    std::fs::write(window.path("broken.png"), "no picture").unwrap();
+    write(&window.path("second.bmp"), disc());
+    window.cut_out_the_disc();
+    window.menu(&["Add Resize", "Apply to a folder…", "Start"]);
+    window.until(|window| window.text("Finished: 2 of 3 saved, 1 failed").is_some());
+    window.expect("broken.png");
+    assert_eq!(read(&window.path("results/second.png")), window.result());
+}
+
+#[test]
+fn the_file_dialog_is_browsed_by_clicking_and_asks_before_replacing() {
+    let mut window = Window::new();
+    let inner = write(&window.path("inner/old.png"), noise(disc().shape(), 3));
+    window.keys(CTRL, Key::S);
+    for name in ["inner", "old.png"] {
+        window.until(|window| window.text(name).is_some());
+        window.click(name);
+    }
+    window.click("Save");
+    assert_ne!(*read(&inner), disc());
+    window.click("Replace");
+    assert_eq!(*read(&inner), disc());
+}
+
+#[derive(Default)]
+struct Memory(HashMap<String, String>);
+
+impl eframe::Storage for Memory {
+    fn get_string(&self, key: &str) -> Option<String> {
+        self.0.get(key).cloned()
+    }
+
+    fn set_string(&mut self, key: &str, value: String) {
+        self.0.insert(key.into(), value);
+    }
+
+    fn remove_string(&mut self, key: &str) {
+        self.0.remove(key);
+    }
+
+    fn flush(&mut self) {}
+}
+
+#[test]
+fn the_theme_and_recent_files_are_remembered() {
+    let (mut window, mut storage) = (Window::new(), Memory::default());
+    window.menu(&["View", "Theme", "Light"]);
+    assert!(window.screenshot()[(4, 400)].r() > 200);
+    window.menu(&["File", "Open recent", "The sample photo", "File", "Open recent", "disc.png"]);
+    assert_eq!(*window.original(), disc());
+
+    eframe::App::save(window.harness.state_mut(), &mut storage);
+    let remembered = Preferences::load(Some(&storage));
+    assert_eq!((remembered.theme, remembered.recent), (ThemePreference::Light, vec![window.path("disc.png")]));
+}

@@ -1,0 +1,80 @@
+use eframe::egui::{Event, Key, vec2};
+
+use super::driver::*;
+use super::faults::FAILS_ON_THE_GPU;
+use crate::document::PRESETS;
+use crate::raster::{Channels, Depth, Raster};
+
+fn with_gpu() -> Setup {
+    Setup { gpu: true, ..Setup::default() }
+}
+
+#[track_caller]
+fn expect_both_to_agree(window: &Window) {
+    let processors = &window.app().processors;
+    let gpu =
+        processors.gpu.as_ref().unwrap_or_else(|| panic!("{:?}", processors.card.as_ref().err())).result().unwrap();
+    assert!(gpu.timings.upload.is_some() && gpu.timings.download.is_some());
+    assert_eq!(*gpu.exhibit.raster(), window.result());
+    for words in ["Second pane: GPU", "Identical", "GPU speed-up", "GPU Upload: ", "GPU Download: "] {
+        window.expect(words);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_main_job_is_identical_in_both_panes() {
+    expect_both_to_agree(&super::cutout::saves_what_the_command_line_saves(true));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn presets_agree_and_the_sweep_times_both_processors() {
+    let mut window = Window::showing(disc(), with_gpu());
+    for preset in &PRESETS {
+        window.click(preset.title);
+        expect_both_to_agree(&window);
+    }
+    window.menu(&["Edge map", "Time over sizes…"]);
+    window.until(|window| window.text("With its transfers, the GPU").is_some());
+    window.expect("pitched-pinned");
+    keep_screenshot(&window, "sweep.png");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_gpu_out_of_memory_hands_over_to_the_cpu_and_can_be_chosen_again() {
+    let mut window = Window::showing(disc(), with_gpu());
+    window.click("Add Blur");
+    let blurred = window.result();
+    window.harness.state_mut().work.add(&FAILS_ON_THE_GPU);
+    window.settle();
+    assert_eq!(window.result(), blurred);
+    let device = window.text("GPU: The GPU is out of memory.").unwrap();
+    window.menu(&["Remove Faulty", &device]);
+    let first = window.text("0: ").unwrap();
+    window.click(&first);
+    expect_both_to_agree(&window);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_sample_photo_is_cut_out_alike_at_double_scale() {
+    let setup = Setup { size: vec2(1280.0, 720.0), scale: 2.0, gpu: true };
+    let mut window = Window::start(tempfile::tempdir().unwrap().into(), None, setup);
+    window.drag_on(0, &[[0.1, 0.02], [0.82, 0.99]]);
+    window.key(Key::R);
+    window.send(Event::PointerGone);
+    window.settle();
+    expect_both_to_agree(&window);
+    keep_screenshot(&window, "window.png");
+}
+
+/// With `DIPTYCH_SCREENSHOTS` naming a folder, this makes the documentation's pictures.
+fn keep_screenshot(window: &Window, name: &str) {
+    if let Some(folder) = std::env::var_os("DIPTYCH_SCREENSHOTS") {
+        let image = window.screenshot();
+        let raster = Raster::from_samples(image.width(), image.height(), Channels::Rgba, image.as_raw());
+        write(&std::path::Path::new(&folder).join(name), raster.converted(Channels::Rgb, Depth::U8).into_owned());
+    }
+}

@@ -1,0 +1,86 @@
+//! Messages that come and go by themselves.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use eframe::egui::{Align2, Area, Context, Frame, Id, Label, Order, Rect, RichText, accesskit::Live, vec2};
+
+use super::theme::{GAP, PADDING, palette};
+use super::widgets::icon_button;
+use super::{icons, text};
+use crate::error::{Error, Result};
+
+const MOST_SHOWN: usize = 4;
+
+struct Toast {
+    text: String,
+    is_error: bool,
+    /// By egui's clock, from when it is first shown.
+    ends: Option<f64>,
+}
+
+#[derive(Default)]
+pub struct Toasts(Vec<Toast>);
+
+impl Toasts {
+    pub fn tell(&mut self, message: impl Display) {
+        self.add(message, false);
+    }
+
+    pub fn error(&mut self, message: impl Display) {
+        self.add(message, true);
+    }
+
+    /// Shows the error, if there is one that the user did not ask for.
+    pub fn check<T>(&mut self, result: Result<T>) -> Option<T> {
+        if let Some(error) = result.as_ref().err().filter(|error| **error != Error::Cancelled) {
+            self.error(error);
+        }
+        result.ok()
+    }
+
+    fn add(&mut self, message: impl Display, is_error: bool) {
+        let text = text::sentence(message);
+        self.0.retain(|toast| toast.text != text);
+        self.0.push(Toast { text, is_error, ends: None });
+        self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
+    }
+
+    pub fn show(&mut self, ctx: &Context, over: Rect) {
+        let now = ctx.input(|input| input.time);
+        self.0.retain(|toast| toast.ends.is_none_or(|ends| ends > now));
+        if self.0.is_empty() {
+            return;
+        }
+        let area = Area::new(Id::unique("toasts")).order(Order::Tooltip).pivot(Align2::RIGHT_BOTTOM);
+        area.fixed_pos(over.right_bottom() - vec2(PADDING, PADDING)).show(ctx, |ui| {
+            for toast in &mut self.0 {
+                let reading_time = if toast.is_error { 10.0 } else { 2.5 + toast.text.len() as f64 / 20.0 };
+                let ends = toast.ends.get_or_insert(now + reading_time);
+                let (icon, colour) = if toast.is_error {
+                    (icons::WARNING, palette(ui).warning)
+                } else {
+                    (icons::INFO, palette(ui).weak)
+                };
+                let shown = Frame::popup(ui.style()).inner_margin(GAP).show(ui, |ui| {
+                    ui.horizontal(|ui| {
+                        ui.label(RichText::new(icon).size(16.0).color(colour));
+                        ui.vertical(|ui| {
+                            ui.set_width(300.0);
+                            ui.add_space(GAP / 2.0);
+                            let label = ui.add(Label::new(&toast.text).wrap());
+                            ui.accesskit_node_builder(label.id, |node| node.set_live(Live::Polite));
+                        });
+                        icon_button(ui, icons::CLOSE, "Dismiss", false).clicked()
+                    })
+                });
+                if shown.inner.inner {
+                    *ends = now;
+                } else if shown.response.contains_pointer() {
+                    *ends = ends.max(now + 2.0);
+                }
+                ctx.request_repaint_after(Duration::from_secs_f64(*ends - now));
+            }
+        });
+    }
+}
