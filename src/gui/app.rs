@@ -78,14 +78,8 @@ impl App {
     }
 
     fn take_input(&mut self) {
-        let (events, dropped, closing) = self.ctx.input(|input| {
-            let dropped = input.raw.dropped_files.first().map(|file| file.path().to_path_buf());
-            (input.events.clone(), dropped, input.viewport().close_requested())
-        });
-        if closing && !self.closing {
-            self.ctx.send_viewport_cmd(ViewportCommand::CancelClose);
-            self.perform(Command::Quit);
-        }
+        let events = self.ctx.input(|input| input.events.clone());
+        let dropped = self.ctx.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_path_buf()));
         if self.is_modal() || self.ctx.text_edit_focused() {
             return;
         }
@@ -138,9 +132,20 @@ impl App {
 }
 
 impl eframe::App for App {
-    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+    /// Runs before each frame, and also while the window is hidden.
+    fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
         self.receive_files();
         self.processors.receive(&self.wake, &mut self.toasts);
+        if ctx.input(|input| input.viewport().close_requested()) && !self.closing {
+            self.perform(Command::Quit);
+            if !self.closing {
+                ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+                ctx.send_viewport_cmd(ViewportCommand::Minimized(false));
+            }
+        }
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.take_input();
         self.processors.request(&self.work, self.stage.wants_input());
         self.lay_out(ui);

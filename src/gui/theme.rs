@@ -159,7 +159,8 @@ fn set_colours(style: &mut Style, colours: &Palette) {
         // Also what has the keyboard's focus.
         (&mut widgets.active, colours.hover, Stroke::new(1.0, colours.accent)),
     ] {
-        (state.bg_fill, state.weak_bg_fill, state.bg_stroke) = (fill, fill, outline);
+        // Rails and checkboxes are small, so they take a stronger grey than buttons do.
+        (state.bg_fill, state.weak_bg_fill, state.bg_stroke) = (colours.hover, fill, outline);
         (state.fg_stroke, state.corner_radius, state.expansion) = (Stroke::new(1.5, colours.text), RADIUS.into(), 0.0);
     }
 }

@@ -1,9 +1,11 @@
 //! The small pieces that the panels share.
 
 use eframe::egui::{
-    Align, Button, Color32, Frame, Label, Layout, Rect, Response, RichText, Ui, UiBuilder, WidgetText, vec2,
+    Align, Align2, Button, Color32, ComboBox, FontId, Frame, Label, Layout, Rect, Response, RichText, Ui, UiBuilder,
+    WidgetText, vec2,
 };
 
+use super::icons;
 use super::theme::{RADIUS, ROW, SMALL_TEXT, TEXT, bold, palette};
 
 /// A square button that is flat until the pointer is on it.
@@ -21,6 +23,13 @@ pub fn icon_button(ui: &mut Ui, icon: &str, name: &str, selected: bool) -> Respo
 /// The button that a dialog or a screen is there for.
 pub fn main_button(ui: &mut Ui, text: &str) -> Response {
     ui.add(Button::new(RichText::new(text).color(Color32::WHITE)).fill(palette(ui).accent))
+}
+
+pub fn dropdown(name: &str) -> ComboBox {
+    ComboBox::from_id_salt(name).icon(|ui, rect, _, _| {
+        let font = FontId::proportional(SMALL_TEXT);
+        ui.painter().text(rect.center(), Align2::CENTER_CENTER, icons::EXPAND, font, palette(ui).weak);
+    })
 }
 
 pub fn section_title(ui: &mut Ui, text: &str) -> Response {

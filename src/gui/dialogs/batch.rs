@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
 
-use eframe::egui::{ComboBox, Grid, ProgressBar, RichText, ScrollArea, TextEdit, TextStyle, Ui, vec2};
+use eframe::egui::{Grid, ProgressBar, RichText, ScrollArea, TextEdit, TextStyle, Ui, vec2};
 
 use super::export::quality_row;
 use super::{Dialog, Ending, buttons, modal};
@@ -15,7 +15,7 @@ use crate::gui::app::App;
 use crate::gui::files::Purpose;
 use crate::gui::text;
 use crate::gui::theme::{GAP, palette};
-use crate::gui::widgets::{main_button, note, one_line};
+use crate::gui::widgets::{dropdown, main_button, note, one_line};
 use crate::gui::work::Work;
 use crate::io::Format;
 
@@ -103,11 +103,8 @@ impl BatchDialog {
             let (label, name) = (ui.label("Format"), |format: Option<Format>| {
                 format.map_or("As each file; PNG for a cutout", Format::name)
             });
-            let list = ComboBox::from_id_salt("format")
-                .width(220.0)
-                .height(320.0)
-                .selected_text(name(self.format))
-                .show_ui(ui, |ui| {
+            let list =
+                dropdown("format").width(220.0).height(320.0).selected_text(name(self.format)).show_ui(ui, |ui| {
                     for format in [None].into_iter().chain(Format::ALL.map(Some)) {
                         ui.selectable_value(&mut self.format, format, name(format));
                     }

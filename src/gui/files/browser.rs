@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use eframe::egui::text::{CCursor, CCursorRange};
-use eframe::egui::{Button, Context, Frame, Key, Response, RichText, ScrollArea, TextEdit, Ui, vec2};
+use eframe::egui::{Atom, Button, Context, Frame, Key, Response, RichText, ScrollArea, TextEdit, Ui, vec2};
 
 use super::chooser::{Question, Want};
 use crate::engine::live::{Derived, Wake};
@@ -77,6 +77,10 @@ impl Browser {
         ui.set_min_size(size);
         ui.spacing_mut().item_spacing.y = 0.0;
         let entries = match self.listing.get(&self.question.folder)? {
+            Ok(entries) if entries.is_empty() => {
+                ui.label(note("Nothing to choose in this folder."));
+                return None;
+            }
             Ok(entries) => entries,
             Err(error) => {
                 ui.label(note(text::sentence(error)));
@@ -88,7 +92,8 @@ impl Browser {
         area.show_rows(ui, ROW, entries.len(), |ui, rows| {
             for Entry { path, is_folder } in &entries[rows] {
                 let (name, icon) = (text::file_name(path), if *is_folder { icons::FOLDER } else { icons::PICTURE });
-                let button = Button::selectable(name == self.typed, (icon, name.as_str())).gap(GAP).truncate();
+                let button =
+                    Button::selectable(name == self.typed, (icon, name.as_str(), Atom::grow())).gap(GAP).truncate();
                 let response = ui.add(button.min_size(vec2(ui.available_width(), ROW))).accessible_name(&name);
                 match is_folder {
                     true if response.clicked() => entered = Some(path.clone()),

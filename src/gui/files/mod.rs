@@ -30,8 +30,10 @@ pub struct Files {
     /// Where the last file was chosen.
     folder: Option<PathBuf>,
     loading: Option<Task<Opened>>,
-    /// How far the arrow keys have gone from the open picture without one being opened.
+    /// How far the arrow keys have gone from the open picture.
     walked: isize,
+    /// How far from it the picture that is being loaded lies.
+    walking: Option<isize>,
     comparing: Option<Task<(usize, Kept)>>,
     copying: Option<Task<ColorImage>>,
     saving: Vec<Task<Saved>>,
@@ -63,7 +65,8 @@ impl Files {
     }
 
     pub fn stop(&mut self) {
-        (self.loading, self.comparing, self.copying, self.after_saving, self.walked) = (None, None, None, None, 0);
+        (self.loading, self.comparing, self.copying, self.after_saving) = (None, None, None, None);
+        (self.walked, self.walking) = (0, None);
         self.saving.iter().for_each(Task::cancel);
     }
 
@@ -75,9 +78,15 @@ impl Files {
 
 impl App {
     pub fn receive_files(&mut self) {
-        if let Some(opened) = Task::take_finished(&mut self.files.loading).and_then(|result| self.toasts.check(result))
-        {
-            self.adopt(opened);
+        if let Some(result) = Task::take_finished(&mut self.files.loading) {
+            let further = self.files.walking.take().map_or(0, |distance| self.files.walked - distance);
+            if let Some(opened) = self.toasts.check(result) {
+                self.adopt(opened);
+                self.files.walked = further;
+            }
+            if further != 0 {
+                self.walk(0);
+            }
         }
         if let Some((side, file)) =
             Task::take_finished(&mut self.files.comparing).and_then(|result| self.toasts.check(result))

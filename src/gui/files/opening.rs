@@ -127,6 +127,7 @@ impl App {
     }
 
     fn load(&mut self, work: impl FnOnce(&Cancel) -> Result<Opened> + Send + 'static) {
+        self.files.walking = None;
         self.files.loading = Some(Task::spawn(&self.wake, |cancel| apart(|| work(cancel))));
     }
 
@@ -138,6 +139,10 @@ impl App {
     pub fn walk(&mut self, offset: isize) {
         let Some(from) = self.work.image.clone() else { return };
         self.files.walked += offset;
+        // A held key must not pile up decoders, so one picture is loaded at a time.
+        if self.files.walking.is_some() {
+            return;
+        }
         let distance = self.files.walked;
         self.load(move |cancel| {
             let pictures = pictures_in(from.parent().unwrap_or(&from))?;
@@ -152,6 +157,7 @@ impl App {
                 ),
             }
         });
+        self.files.walking = Some(distance);
     }
 
     pub(super) fn compare_with(&mut self, side: usize, path: PathBuf) {
@@ -181,7 +187,7 @@ impl App {
             self.stage.camera.fit();
         }
         self.stage.stop();
-        (work.source, work.image, work.name, self.files.walked) = (Some(source), image, name, 0);
+        (work.source, work.image, work.name) = (Some(source), image, name);
         notices.into_iter().for_each(|notice| self.toasts.tell(notice));
         match carry {
             Carry::Whole => return,

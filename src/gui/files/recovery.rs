@@ -18,6 +18,7 @@ pub struct Recovery {
     root: Option<PathBuf>,
     /// Made when there is first something to keep.
     own: Option<Claim>,
+    has_written: bool,
     written: Derived<Option<(u64, Chain)>, ()>,
 }
 
@@ -54,7 +55,7 @@ impl Orphan {
 
 impl Recovery {
     pub fn new(root: Option<PathBuf>) -> Self {
-        Self { root, own: None, written: Derived::default() }
+        Self { root, own: None, has_written: false, written: Derived::default() }
     }
 
     pub fn find_orphan(&self) -> Option<Orphan> {
@@ -94,7 +95,9 @@ impl Recovery {
             let folder = std::fs::create_dir_all(&root).and_then(|()| tempfile::tempdir_in(&root));
             self.own = folder.ok().and_then(|folder| Claim::take(folder.keep()));
         }
-        let Some(folder) = self.own.as_ref().map(|own| own.folder.clone()) else { return };
+        // An adopted folder stays as it is until its work is back in the window.
+        self.has_written |= unsaved.is_some();
+        let Some(folder) = self.own.as_ref().filter(|_| self.has_written).map(|own| own.folder.clone()) else { return };
         let (image, exhibit) = (work.image.clone(), source.exhibit.clone());
         self.written.request(unsaved.clone(), wake, move |_| match unsaved {
             Some((id, chain)) => write(&folder, image, id, &exhibit.picture, chain),

@@ -1,14 +1,12 @@
 //! A step's controls, made from its operation's parameters.
 
-use eframe::egui::{
-    Button, Checkbox, CollapsingHeader, ComboBox, DragValue, Slider, SliderClamping, Ui, UiBuilder, vec2,
-};
+use eframe::egui::{Button, Checkbox, CollapsingHeader, DragValue, Slider, SliderClamping, Ui, UiBuilder, vec2};
 
 use crate::document::{Link, size_after_resize};
 use crate::gui::app::App;
 use crate::gui::files::Purpose;
 use crate::gui::theme::{GAP, ROW};
-use crate::gui::widgets::{from_right, icon_button, one_line, remainder};
+use crate::gui::widgets::{dropdown, from_right, icon_button, one_line, remainder};
 use crate::gui::{icons, text};
 use crate::param::{Domain, Param, Value};
 
@@ -136,7 +134,8 @@ fn number(
     let typed = row(ui, param, value, when_ticked, |ui| {
         let speed = (number.abs() / 200.0).max(if is_whole { 0.1 } else { 0.005 });
         let field = DragValue::new(&mut number).range(min..=max).clamp_existing_to_range(false).speed(speed);
-        let field = field.max_decimals(decimals).update_while_editing(false).min_size(vec2(FIELD_WIDTH, ROW - 2.0));
+        let field = field.max_decimals(decimals).custom_formatter(|number, _| number.to_string());
+        let field = field.update_while_editing(false).min_size(vec2(FIELD_WIDTH, ROW - 2.0));
         let unit = if param.unit.is_empty() { String::new() } else { format!(" {}", param.unit) };
         let add = |ui: &mut Ui| {
             fade(ui);
@@ -158,7 +157,7 @@ fn number(
 
 fn choice(ui: &mut Ui, param: &Param, value: Option<&Value>, words: &'static [&'static str]) -> Option<Edit> {
     let (current, mut edit) = (value.map(Value::to_string).unwrap_or_default(), None);
-    let list = ComboBox::from_id_salt("choice").width(CHOICE_WIDTH).selected_text(text::capitalised(&current));
+    let list = dropdown("choice").width(CHOICE_WIDTH).selected_text(text::capitalised(&current));
     let shown = list.show_ui(ui, |ui| {
         for word in words {
             if ui.selectable_label(*word == current, text::capitalised(word)).clicked() {

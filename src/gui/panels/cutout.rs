@@ -34,6 +34,7 @@ impl App {
         let count = self.work.cutout().map_or(0, |link| link.strokes().len());
         if matches!(self.stage.tool, Tool::Brush(_)) {
             from_right(ui, |ui| {
+                ui.spacing_mut().item_spacing.x = GAP / 4.0;
                 let clear =
                     ui.add_enabled_ui(count > 0, |ui| icon_button(ui, icons::RESET, "Clear all strokes", false));
                 if let (true, Some(link)) = (clear.inner.clicked(), self.work.selected_link()) {
@@ -45,11 +46,15 @@ impl App {
     }
 
     fn brush_size(&mut self, ui: &mut Ui) {
+        ui.spacing_mut().item_spacing.x = GAP;
         ui.label("Size");
-        ui.spacing_mut().slider_width = ui.available_width() - 64.0;
-        ui.spacing_mut().interact_size = vec2(56.0, 16.0);
-        let slider = Slider::new(&mut self.stage.brush_size, BRUSH_SIZES).logarithmic(true).max_decimals(2).suffix("%");
-        ui.name_inputs("Brush size", |ui| ui.add(slider).on_hover_text("In percent of the picture's width"));
+        let (size, field_width) = (&mut self.stage.brush_size, 64.0);
+        ui.spacing_mut().slider_width = ui.available_width() - field_width - GAP;
+        ui.spacing_mut().interact_size.y = 16.0;
+        ui.add(Slider::new(size, BRUSH_SIZES).logarithmic(true).show_value(false)).accessible_name("Brush size");
+        let field = DragValue::new(size).range(BRUSH_SIZES).speed(0.05).max_decimals(2).suffix("%");
+        let field = ui.add(field.min_size(vec2(field_width, ROW - 2.0))).accessible_name("Brush size value");
+        field.on_hover_text("In percent of the picture's width");
     }
 
     /// The rectangle in numbers, for typing.

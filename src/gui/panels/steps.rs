@@ -1,6 +1,6 @@
 //! The chain at the left: a card a step, with the selected one open.
 
-use eframe::egui::{Button, Checkbox, Frame, Response, RichText, ScrollArea, Sense, Stroke, Ui, vec2};
+use eframe::egui::{Atom, Button, Checkbox, Frame, Response, RichText, ScrollArea, Sense, Stroke, Ui, vec2};
 
 use crate::document::{MOST_STEPS, PRESETS, Preset};
 use crate::gui::app::App;
@@ -116,7 +116,8 @@ impl App {
             }
             remainder(ui, |ui| {
                 let link = &mut work.chain.links[index];
-                let switch = ui.add(Checkbox::without_text(&mut link.enabled));
+                ui.spacing_mut().interact_size.x = 0.0;
+                let switch = ui.add(Checkbox::new(&mut link.enabled, ""));
                 switch.accessible_name(format!("{title} on")).on_hover_text("Switch this step on or off");
                 let name = if link.enabled { strong(title) } else { strong(title).weak() };
                 let summary = match is_open {
@@ -125,8 +126,11 @@ impl App {
                         note(if link.is_waiting() { "no rectangle yet".into() } else { text::summary(&link.step) })
                     }
                 };
-                let button =
-                    Button::new((name, summary)).gap(GAP).frame(false).truncate().sense(Sense::click_and_drag());
+                let button = Button::new((name, summary, Atom::grow()))
+                    .gap(GAP)
+                    .frame(false)
+                    .truncate()
+                    .sense(Sense::click_and_drag());
                 let response =
                     ui.add(button.min_size(vec2(ui.available_width(), ROW))).accessible_name(format!("{title} step"));
                 response.dnd_set_drag_payload(DraggedCard(index));

@@ -36,14 +36,14 @@ impl Comparison {
         self.pair = None;
         self.difference.collect();
         self.insight.collect();
-        if gain.is_none() {
+        if gain.is_none() || sides.iter().any(|side| side.exhibit.is_none()) {
             self.map = Derived::default();
         }
         let [Some(first), Some(second)] = sides.each_ref().map(|side| side.exhibit.clone()) else { return };
         let (ids, rasters) = ([first.id, second.id], [first.raster().clone(), second.raster().clone()]);
         // Comparing while a processor runs would spoil its time.
         if processors.is_working() || sides.iter().any(|side| !side.is_final) {
-            return self.insight.stop();
+            return self.insight = Derived::default();
         }
         if let Some(gain) = gain {
             let [first, second] = rasters.clone();
