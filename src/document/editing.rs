@@ -2,7 +2,7 @@
 
 use super::{Chain, Link};
 use crate::error::Result;
-use crate::ops::{Operation, Step, cutout};
+use crate::ops::{Operation, Step, cutout, resize};
 use crate::param::{Region, Settings, Stroke, Value};
 
 /// The cutout's parameters that describe one particular picture.
@@ -31,7 +31,7 @@ impl Link {
     }
 
     pub fn is_resize(&self) -> bool {
-        self.step.operation.name == "resize"
+        *self.step.operation == resize::OPERATION
     }
 
     /// Whether this is a cutout that has not yet been told where its object is.

@@ -1,4 +1,4 @@
-//! The glyphs of `assets/fonts/Phosphor.ttf`, which holds only these.
+//! The glyphs that `assets/fonts/Phosphor.ttf` is cut down to.
 
 pub const CHART: &str = "\u{E150}";
 pub const CLOSE: &str = "\u{E4F6}";

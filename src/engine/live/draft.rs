@@ -6,7 +6,7 @@ use crate::cancel::Cancel;
 use crate::document::size_after_resize;
 use crate::engine::Runner;
 use crate::error::Result;
-use crate::ops::Step;
+use crate::ops::{Step, resize};
 use crate::param::Value;
 use crate::raster::Raster;
 
@@ -40,7 +40,7 @@ pub(super) fn steps(steps: &[Step], full: &Raster) -> Result<(Vec<Step>, f64)> {
         let before = factor(size);
         let mut settings = step.settings.scaled(before);
         // A resize sets a new factor: the draft of a thumbnail is that thumbnail, not a speck.
-        if step.operation.name == "resize" {
+        if *step.operation == resize::OPERATION {
             let width = size[0];
             size = size_after_resize(&step.settings, size);
             settings = step.settings.scaled(factor(size));

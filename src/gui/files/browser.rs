@@ -96,8 +96,10 @@ impl Browser {
                     Button::selectable(name == self.typed, (icon, name.as_str(), Atom::grow())).gap(GAP).truncate();
                 let response = ui.add(button.min_size(vec2(ui.available_width(), ROW))).accessible_name(&name);
                 match is_folder {
+                    false if response.double_clicked() && name == self.typed => chosen = Some(path.clone()),
+                    // The first click of these two opened the folder that this entry is in.
+                    _ if response.double_clicked() => {}
                     true if response.clicked() => entered = Some(path.clone()),
-                    false if response.double_clicked() => chosen = Some(path.clone()),
                     false if response.clicked() => (self.typed, self.replacing) = (name, None),
                     _ => {}
                 }

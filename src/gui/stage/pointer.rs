@@ -122,7 +122,11 @@ impl App {
             ui.set_cursor_icon(held.unwrap_or_else(|| cursor(&self.take_hold(mouse, space, marking).action, false)));
         }
         let pointer = pointer.or(mouse);
-        self.stage.pointed = pointer.map(|at| self.stage.placement(&self.stage.views[at.view]).on_picture(at.point));
+        let pointed = pointer.map(|at| self.stage.placement(&self.stage.views[at.view]).on_picture(at.point));
+        // The status line, which reads this, has been drawn already.
+        if std::mem::replace(&mut self.stage.pointed, pointed) != pointed {
+            ui.request_repaint();
+        }
         pointer
     }
 

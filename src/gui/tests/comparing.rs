@@ -77,7 +77,7 @@ fn the_difference_from_a_file_is_mapped_and_its_worst_pixel_found() {
     window.expect("3+ levels");
 
     window.click("Go to the worst pixel");
-    window.send(Event::PointerMoved(window.app().stage.views[0].clip.center()));
+    window.hover(window.app().stage.views[0].clip.center());
     let readout = window.text("x 130").unwrap();
     assert!(readout.contains("y 20") && readout.contains("File  70") && readout.contains("CPU  30"), "{readout}");
 }
@@ -86,7 +86,7 @@ fn the_difference_from_a_file_is_mapped_and_its_worst_pixel_found() {
 fn the_inspector_gives_values_a_histogram_a_profile_and_times() {
     let mut window = Window::new();
     window.click("Add Sobel");
-    window.send(Event::PointerMoved(window.point(1, [109.5 / 160.0, 0.5])));
+    window.hover(window.point(1, [109.5 / 160.0, 0.5]));
     assert!(window.text("gx -").unwrap().contains("Original 230"));
     window.expect("Histogram of 19200 pixels");
     window.expect("CPU Sobel: ");

@@ -127,7 +127,7 @@ impl Window {
     pub fn until(&mut self, is_done: impl Fn(&Self) -> bool) {
         let start = Instant::now();
         while !is_done(self) {
-            assert!(start.elapsed() < GIVE_UP, "gave up waiting: {:#?}", self.harness);
+            assert!(start.elapsed() < GIVE_UP, "gave up waiting: {:?}", self.labels());
             std::thread::sleep(Duration::from_millis(1));
             self.frame();
         }
@@ -171,7 +171,17 @@ impl Window {
     pub fn control<'a>(&'a self, name: &'a str) -> Node<'a> {
         let mut found =
             self.harness.query_all_by_label(name).filter(|node| node.accesskit_node().role() != Role::Label);
-        found.next_back().unwrap_or_else(|| panic!("no control \"{name}\" in {:#?}", self.harness))
+        found.next_back().unwrap_or_else(|| panic!("no control \"{name}\" in {:?}", self.labels()))
+    }
+
+    fn labels(&self) -> Vec<String> {
+        let nodes = self.harness.query_all_by(|_| true).map(|node| node.accesskit_node());
+        nodes.filter_map(|node| node.label().or(node.value())).collect()
+    }
+
+    pub fn hover(&mut self, point: Pos2) {
+        self.send(Event::PointerMoved(point));
+        self.settle();
     }
 
     /// The first text that contains these words.
@@ -182,7 +192,7 @@ impl Window {
 
     #[track_caller]
     pub fn expect(&self, words: &str) {
-        assert!(self.text(words).is_some(), "no \"{words}\" in {:#?}", self.harness);
+        assert!(self.text(words).is_some(), "no \"{words}\" in {:?}", self.labels());
     }
 
     pub fn click(&mut self, name: &str) {

@@ -159,6 +159,8 @@ fn the_file_dialog_is_browsed_by_clicking_and_asks_before_replacing() {
     window.keys(CTRL, Key::S);
     for name in ["inner", "old.png"] {
         window.until(|window| window.text(name).is_some());
+        // Long enough not to be a double click.
+        (0..60).for_each(|_| window.frame());
         window.click(name);
     }
     window.click("Save");

@@ -30,7 +30,7 @@ fn the_main_job_is_identical_in_both_panes() {
 #[test]
 #[ignore = "needs a GPU"]
 fn presets_agree_and_the_sweep_times_both_processors() {
-    let mut window = Window::showing(disc(), with_gpu());
+    let mut window = Window::start(tempfile::tempdir().unwrap().into(), None, with_gpu());
     for preset in &PRESETS {
         window.click(preset.title);
         expect_both_to_agree(&window);
@@ -62,7 +62,11 @@ fn a_gpu_out_of_memory_hands_over_to_the_cpu_and_can_be_chosen_again() {
 fn the_sample_photo_is_cut_out_alike_at_double_scale() {
     let setup = Setup { size: vec2(1280.0, 720.0), scale: 2.0, gpu: true };
     let mut window = Window::start(tempfile::tempdir().unwrap().into(), None, setup);
-    window.drag_on(0, &[[0.1, 0.02], [0.82, 0.99]]);
+    window.drag_on(0, &[[0.05, 0.02], [0.9, 0.99]]);
+    window.drag_on(0, &[[0.05, 0.5], [0.1, 0.5]]);
+    window.drag_on(0, &[[0.9, 0.5], [0.82, 0.5]]);
+    window.key(Key::L);
+    window.drag_on(0, &[[0.04, 0.3], [0.94, 0.3]]);
     window.key(Key::R);
     window.send(Event::PointerGone);
     window.settle();
