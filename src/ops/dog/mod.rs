@@ -45,8 +45,8 @@ const OCTAVE: Param =
 
 pub static OPERATION: Operation = Operation {
     name: "dog",
-    title: "Difference of Gaussians",
-    about: "Find blobs and lines of a chosen size",
+    title: "DoG",
+    about: "Find blobs and lines of a chosen size, by a difference of Gaussians",
     params: &[SIGMA1, SIGMA2, SHOW, GAIN, OCTAVE, BORDER],
     plan,
 };
