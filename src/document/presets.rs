@@ -18,8 +18,8 @@ pub static PRESETS: [Preset; 4] = [
     },
     Preset {
         title: "Line drawing",
-        about: "Pen-like outlines",
-        steps: &["resize width=1200", "blur sigma=1.5", "dog show=signed sigma1=1.5 sigma2=2.4 gain=60"],
+        about: "Clean outlines, like chalk on a board",
+        steps: &["resize width=1200", "blur sigma=2", "sobel show=l2 gain=4 threshold=64"],
     },
     Preset {
         title: "Blobs",

@@ -19,6 +19,7 @@ use std::io::{BufRead, Seek};
 use std::sync::Arc;
 
 pub use atomic::write_atomically;
+#[cfg(feature = "gui")]
 pub use colour::to_srgb;
 pub use format::{Format, looks_like_picture};
 #[cfg(feature = "gui")]

@@ -62,6 +62,7 @@ impl Region {
         }
     }
 
+    #[cfg(feature = "gui")]
     pub(super) fn scaled(self, factor: f64) -> Self {
         match self {
             Self::Pixels(Rect { x, y, width, height }) => {

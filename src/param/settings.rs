@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Choice, Domain, PIXELS, Param, Region, Stroke, Value};
+use super::{Choice, Param, Region, Stroke, Value};
 use crate::error::{Error, Result};
 
 /// Every value held is within its parameter's domain.
@@ -64,7 +64,10 @@ impl Settings {
     }
 
     /// The settings that give the same look on a picture `factor` times the size.
+    #[cfg(feature = "gui")]
     pub fn scaled(&self, factor: f64) -> Self {
+        use super::{Domain, PIXELS};
+
         let scale = |param: &Param, value: &Value| match (&param.domain, value) {
             (_, Value::Region(region)) => Value::Region(region.scaled(factor)),
             _ if param.unit != PIXELS => value.clone(),

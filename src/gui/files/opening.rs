@@ -207,6 +207,7 @@ impl App {
             }
         }
         (self.stage.tool, self.stage.line) = (Tool::Rectangle, None);
+        self.stage.sides.forget_kept();
         if let Some(path) = work.project.as_ref().or(work.image.as_ref()) {
             self.preferences.remember(path);
         }

@@ -11,7 +11,7 @@ use crate::gui::app::App;
 use crate::gui::commands::Command;
 use crate::gui::stage::{Side, Tool};
 use crate::gui::theme::{GAP, PADDING, RADIUS, palette};
-use crate::gui::widgets::{from_right, note, one_line, remainder, section_title, within};
+use crate::gui::widgets::{from_right, icon_button, note, one_line, remainder, section_title, within};
 use crate::gui::{icons, text};
 
 #[derive(Default)]
@@ -85,11 +85,13 @@ impl App {
         let subject =
             sides.filter(|_| self.stage.line.is_some()).map(|[first, _]| format!("dashed: {}", first.origin.title()));
         heading(ui, "Profile", &subject.unwrap_or_default(), |ui| {
-            let is_drawing = self.stage.tool == Tool::Line;
-            self.command_button(ui, Command::Use(Tool::Line), &format!("{}  Line", icons::LINE));
-            if is_drawing && ui.button("Done").clicked() {
-                self.stage.tool = Tool::Rectangle;
+            ui.spacing_mut().item_spacing.x = GAP / 2.0;
+            let is_in_use = self.stage.tool == Tool::Line || self.stage.line.is_some();
+            if is_in_use && icon_button(ui, icons::CLOSE, "Put the line away", false).clicked() {
+                (self.stage.tool, self.stage.line) = (Tool::Rectangle, None);
             }
+            self.command_button(ui, Command::Use(Tool::Line), &format!("{}  Line", icons::LINE));
+            ui.spacing_mut().item_spacing.x = GAP;
         });
         let (Some(line), Some([first, second])) = (self.stage.line, sides) else {
             return placeholder(ui, "Choose Line, and drag across the picture");
@@ -184,7 +186,7 @@ fn clipping_marks(ui: &mut Ui, rect: Rect, histogram: &Histogram) {
     for ((layout, end), clipped) in ends.into_iter().zip(histogram.clipped) {
         let percent = 100.0 * clipped as f64 / histogram.pixels.max(1) as f64;
         let text = match percent {
-            0.0 => note(end),
+            0.0 => note(format!("0% {end}")),
             ..0.1 => note(format!("<0.1% {end}")),
             _ => note(format!("{percent:.1}% {end}")).color(palette(ui).warning),
         };

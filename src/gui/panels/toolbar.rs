@@ -64,7 +64,12 @@ impl App {
         if let Some(magnification) = self.stage.magnification() {
             let mut percent = magnification * 100.0;
             let (speed, decimals) = (percent / 100.0, usize::from(percent < 10.0));
-            let field = DragValue::new(&mut percent).speed(speed).fixed_decimals(decimals).suffix("%");
+            let field = DragValue::new(&mut percent)
+                .range(0.01..=1e6)
+                .clamp_existing_to_range(false)
+                .speed(speed)
+                .fixed_decimals(decimals)
+                .suffix("%");
             if ui.add(field.update_while_editing(false).min_size(vec2(64.0, ROW))).accessible_name("Zoom").changed() {
                 self.stage.set_magnification(percent / 100.0);
             }

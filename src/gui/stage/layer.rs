@@ -113,7 +113,8 @@ impl Layer {
 
 /// The parts of `outer` that `inner` leaves free.
 pub fn around(inner: Rect, outer: Rect) -> impl Iterator<Item = Rect> {
-    let inner = Rect::from_min_max(outer.clamp(inner.min), outer.clamp(inner.max));
+    let [min, max] = [inner.min, inner.max].map(|corner| corner.max(outer.min).min(outer.max));
+    let inner = Rect { min, max };
     let beside = outer.with_min_y(inner.top()).with_max_y(inner.bottom());
     let sides = [outer.with_max_y(inner.top()), outer.with_min_y(inner.bottom())];
     let all = sides.into_iter().chain([beside.with_max_x(inner.left()), beside.with_min_x(inner.right())]);

@@ -65,6 +65,13 @@ impl Sides {
         }
     }
 
+    /// For another picture, which what was pinned has nothing to do with.
+    pub fn forget_kept(&mut self) {
+        (self.pinned, self.file) = (None, None);
+        self.chosen =
+            self.chosen.map(|origin| origin.filter(|origin| !matches!(origin, Origin::Pinned | Origin::File)));
+    }
+
     pub fn set_file(&mut self, side: usize, file: Kept) {
         (self.file, self.chosen[side]) = (Some(file), Some(Origin::File));
     }

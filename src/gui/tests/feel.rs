@@ -5,9 +5,10 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use eframe::egui::{Event, Key, Modifiers, vec2};
+use eframe::egui::{Event, Key, Modifiers, PointerButton, vec2};
 
 use super::driver::*;
+use crate::document::Link;
 use crate::ops::testing::step;
 
 const FRAME: Duration = Duration::from_micros(16_667);
@@ -65,8 +66,9 @@ impl Paced {
             self.window.harness.input_mut().events.push(Event::PointerMoved(at(index)));
             // An overtaken result may still arrive, and does not count.
             let is_new = |paced: &Self| {
-                paced.on_screen() > shown
-                    && paced.on_screen() == paced.window.app().processors.cpu.shown.as_ref().map(|shown| shown.id)
+                let lane = &paced.window.app().processors.cpu;
+                let latest = lane.shown.as_ref().filter(|latest| latest.is_draft() || lane.result().is_some());
+                paced.on_screen() > shown && paced.on_screen() == latest.map(|latest| latest.id)
             };
             while !is_new(self) {
                 self.frame();
@@ -84,8 +86,7 @@ impl Paced {
         let mut times = Vec::new();
         for wait in [8, 12, 16, 24, 32] {
             let work = &mut self.window.harness.state_mut().work;
-            work.chain.links =
-                vec![crate::document::Link { step: step(&words.replace('#', &wait.to_string())), enabled: true }];
+            work.chain.links = vec![Link { step: step(&words.replace('#', &wait.to_string())), enabled: true }];
             work.selected = Some(0);
             (0..wait).for_each(|_| self.frame());
             let start = Instant::now();
@@ -109,7 +110,7 @@ impl Paced {
                 [0.0, 0.04].map(|along| self.window.point(0, [0.35 + 0.04 * f64::from(index) + along, 0.55]));
             self.window.hold(&[from, to]);
             self.rest();
-            let button = eframe::egui::PointerButton::Primary;
+            let button = PointerButton::Primary;
             times.push(self.time_to_picture(Event::PointerButton {
                 pos: to,
                 button,
