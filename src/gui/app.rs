@@ -118,8 +118,10 @@ impl App {
             self.work.commit();
         }
         self.processors.request(&self.work, self.stage.wants_input());
-        if self.processors.is_working() {
-            self.ctx.request_repaint_after(Duration::from_millis(40));
+        // Often while a newer request may be waiting its turn. Later, frames would only slow the work.
+        if let Some((since, _)) = self.processors.lanes().find_map(|lane| lane.progress()) {
+            let is_young = since.elapsed() < Duration::from_millis(250);
+            self.ctx.request_repaint_after(Duration::from_millis(if is_young { 50 } else { 250 }));
         }
         self.recovery.follow(&self.work, &self.wake);
 

@@ -113,6 +113,10 @@ fn fonts() -> FontDefinitions {
         ("icons", include_bytes!("../../assets/fonts/Phosphor.ttf")),
     ];
     fonts.font_data.extend(files.map(|(name, bytes)| (name.into(), Arc::new(FontData::from_static(bytes)))));
+    // The icons are drawn on the baseline, and look centred a little below it.
+    if let Some(icons) = fonts.font_data.get_mut("icons") {
+        Arc::make_mut(icons).tweak.y_offset_factor = 0.06;
+    }
     let fallbacks = fonts.families.remove(&FontFamily::Proportional).unwrap_or_default();
     for (family, first) in [(FontFamily::Proportional, "regular"), (bold(TEXT).family, "bold")] {
         fonts.families.insert(family, [vec![first.into(), "icons".into()], fallbacks.clone()].concat());

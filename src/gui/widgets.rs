@@ -1,8 +1,8 @@
 //! The small pieces that the panels share.
 
 use eframe::egui::{
-    Align, Align2, Button, Color32, ComboBox, FontId, Frame, Label, Layout, Rect, Response, RichText, Ui, UiBuilder,
-    WidgetText, vec2,
+    Align, Align2, Button, Color32, ComboBox, FontId, Frame, Label, Layout, Rect, Response, RichText, StrokeKind, Ui,
+    UiBuilder, WidgetText, vec2,
 };
 
 use super::icons;
@@ -22,7 +22,11 @@ pub fn icon_button(ui: &mut Ui, icon: &str, name: &str, selected: bool) -> Respo
 
 /// The button that a dialog or a screen is there for.
 pub fn main_button(ui: &mut Ui, text: &str) -> Response {
-    ui.add(Button::new(RichText::new(text).color(Color32::WHITE)).fill(palette(ui).accent))
+    let response = ui.add(Button::new(RichText::new(text).color(Color32::WHITE)).fill(palette(ui).accent));
+    if response.has_focus() {
+        ui.painter().rect_stroke(response.rect.expand(2.0), RADIUS + 2, (1.0, palette(ui).accent), StrokeKind::Outside);
+    }
+    response
 }
 
 pub fn dropdown(name: &str) -> ComboBox {

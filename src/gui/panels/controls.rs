@@ -124,7 +124,7 @@ fn number(
         number if is_whole => Value::Whole(number.round() as i64),
         number => Value::Real(number),
     };
-    let (unset, [low, high]) = hint.unwrap_or((min + (max - min) / 4.0, [min, max]));
+    let (unset, [low, high]) = hint.unwrap_or(((min + (max - min) / 4.0).round(), [min, max]));
     let mut number =
         value.and_then(Value::number).unwrap_or(if is_whole { unset.round() } else { (unset * 1e3).round() / 1e3 });
     let (when_ticked, decimals) = (param.default.is_none().then(|| as_value(number)), if is_whole { 0 } else { 3 });

@@ -7,6 +7,8 @@ use crate::compare::{self, Difference};
 use crate::engine::live::{Derived, Exhibit, Wake};
 use crate::gui::processors::Processors;
 
+const LARGE: usize = 2_000_000;
+
 /// Two exhibits, and the levels by which they may differ and still match.
 type Pair = ([u64; 2], u32);
 
@@ -55,7 +57,9 @@ impl Comparison {
         let pair = *self.pair.insert((ids, tolerances.min().flatten().unwrap_or(0)));
         let [first, second] = rasters.clone();
         self.difference.request(pair, wake, move |_| Ok(compare::difference(&first, &second, pair.1)));
-        if self.worst().is_some() {
+        // A large result is not held against its own input: that would cost seconds after every change.
+        let is_before_and_after = sides.iter().any(|side| matches!(side.origin, Origin::Original | Origin::Input));
+        if self.worst().is_some() && !(is_before_and_after && rasters[0].shape().pixels() > LARGE) {
             let ([first, second], is_fault) = (rasters, should_match(sides) && self.differing_pixels() > 0);
             self.insight.request(pair, wake, move |cancel| {
                 let ssim = compare::ssim(&first, &second, cancel);

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use eframe::egui::emath::GuiRounding;
 use eframe::egui::{
-    Color32, ColorImage, Context, Id, Rect, Role, Sense, TextureHandle, TextureOptions, Ui, WidgetInfo, vec2,
+    Color32, ColorImage, Context, Id, Rect, Role, Sense, TextureHandle, TextureOptions, Ui, WidgetInfo,
 };
 
 use self::camera::{Camera, Pane, Placement};
@@ -25,6 +25,7 @@ use self::sides::Sides;
 pub use self::sides::{Kept, Origin, Side};
 use super::app::App;
 use super::commands::FLIP_KEY;
+use super::theme::GAP;
 use super::work::Work;
 use crate::engine::live::Exhibit;
 use crate::param::{Brush, Value};
@@ -32,6 +33,7 @@ use crate::param::{Brush, Value};
 /// A brush's diameter, in percent of the picture's width.
 pub const BRUSH_SIZES: std::ops::RangeInclusive<f32> = 0.05..=30.0;
 const GUTTER: f32 = 2.0;
+const LEGEND_ROOM: f32 = 46.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
@@ -215,7 +217,8 @@ impl App {
             return self.empty_stage(ui);
         };
         let (header, rect) = self.stage.area.split_top_bottom_at_y(self.stage.area.top() + header::HEIGHT);
-        let rect = rect.with_max_y(rect.bottom().max(rect.top() + 8.0)).round_to_pixels(ui.pixels_per_point());
+        let (notes, foot) = (rect.shrink(GAP), if self.stage.mode == Mode::Difference { LEGEND_ROOM } else { 0.0 });
+        let rect = rect.with_max_y((rect.bottom() - foot).max(rect.top() + GAP)).round_to_pixels(ui.pixels_per_point());
         let flipped =
             ui.input(|input| input.key_down(FLIP_KEY) && input.modifiers.is_none()) && !ui.text_edit_focused();
         let whole = Pane { rect, pixels_per_point: ui.pixels_per_point().into(), frame };
@@ -232,7 +235,7 @@ impl App {
         let pointer = self.follow_pointer(ui, &response, marking.as_ref());
         self.stage.views = self.stage.lay_out(whole, flipped);
         self.paint_stage(ui, &sides, marking.as_ref(), pointer);
-        self.stage_notes(ui, rect.shrink2(vec2(16.0, 12.0)), &sides);
+        self.stage_notes(ui, notes, &sides);
     }
 
     /// Marks are made on the cutout's input. If no side lies over that, the first one shows it.

@@ -1,7 +1,8 @@
 //! What the stage says over its pictures: a hint, a failure, a diagnosis or the map's legend.
 
 use eframe::egui::{
-    Align2, Area, Color32, Frame, Label, Mesh, Rect, RichText, Sense, Slider, TextStyle, TextWrapMode, Ui, pos2, vec2,
+    Align2, Area, Color32, Frame, Id, Label, Mesh, Rect, RichText, Sense, Slider, TextStyle, TextWrapMode, Ui, pos2,
+    vec2,
 };
 
 use super::{Mode, Side, Tool};
@@ -24,8 +25,9 @@ impl App {
             states.filter_map(|state| if let State::Failed(error) = state { Some(error.clone()) } else { None }).next();
         let finding = self.stage.comparison.insight().and_then(|insight| insight.findings.first()).cloned();
         let is_waiting = self.work.cutout().is_some_and(|link| link.is_waiting()) && self.stage.drag.is_none();
+        let area = |name| Area::new(Id::unique(name));
         match (failure, finding) {
-            (Some(error), _) => bubble(ui, rect, "failure", |ui| match error {
+            (Some(error), _) => bubble(ui, rect, area("failure"), |ui| match error {
                 Error::NothingToCut => {
                     ui.label("Nothing stands out in the rectangle. Paint a stroke on the object.");
                     self.bind(ui, Command::Use(Tool::Brush(Brush::Keep)), |ui, _| main_button(ui, "Keep brush"));
@@ -38,9 +40,10 @@ impl App {
                     }
                 }
             }),
-            _ if self.stage.mode == Mode::Difference => bubble(ui, rect, "legend", |ui| self.legend(ui, sides)),
-            (_, Some(finding)) => bubble(ui, rect, "finding", |ui| wrapped(ui, finding)),
-            _ if is_waiting => bubble(ui, rect, "hint", |ui| {
+            _ if self.stage.mode == Mode::Difference => bubble(ui, rect, area("legend"), |ui| self.legend(ui, sides)),
+            (_, Some(finding)) => bubble(ui, rect, area("finding"), |ui| wrapped(ui, finding)),
+            // A drag may start right through the hint.
+            _ if is_waiting => bubble(ui, rect, area("hint").interactable(false), |ui| {
                 ui.label(RichText::new(icons::RECTANGLE).size(16.0));
                 ui.label("Drag a rectangle around an object to cut it out");
             }),
@@ -67,6 +70,7 @@ impl App {
         let top = (white.unwrap_or(255) as f32 / self.stage.gain).ceil();
         ui.add_sized([72.0, ROW], Label::new(note(format!("{top}+ levels"))));
         let label = ui.label("Gain");
+        ui.spacing_mut().interact_size.y = 16.0;
         let slider = Slider::new(&mut self.stage.gain, 1.0..=255.0).logarithmic(true).max_decimals(0).suffix("×");
         ui.label_inputs_by(label.id, |ui| ui.add(slider));
         self.bind(ui, Command::WorstPixel, |ui, _| ui.button(format!("{}  Worst pixel", icons::TARGET)));
@@ -98,9 +102,8 @@ fn wrapped(ui: &mut Ui, text: String) {
 }
 
 /// A floating row, centred at the bottom of `rect`.
-fn bubble(ui: &Ui, rect: Rect, name: &str, contents: impl FnOnce(&mut Ui)) {
-    let area = Area::new(ui.make_persistent_id(name)).pivot(Align2::CENTER_BOTTOM);
-    area.fixed_pos(rect.center_bottom()).fade_in(false).show(ui, |ui| {
+fn bubble(ui: &Ui, rect: Rect, area: Area, contents: impl FnOnce(&mut Ui)) {
+    area.pivot(Align2::CENTER_BOTTOM).fixed_pos(rect.center_bottom()).fade_in(false).show(ui, |ui| {
         ui.style_mut().wrap_mode = Some(TextWrapMode::Extend);
         Frame::popup(ui.style()).inner_margin(vec2(PADDING, GAP * 0.75)).show(ui, |ui| ui.horizontal(contents));
     });

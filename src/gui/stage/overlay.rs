@@ -101,6 +101,10 @@ pub fn pixel_values(painter: &Painter, placement: &Placement, exhibit: &Exhibit,
             None if is_light => Color32::BLACK,
             _ => MARK,
         };
+        if base.is_some() {
+            let size = vec2(40.0, channels as f32 * 12.0 + 4.0);
+            painter.rect_filled(Rect::from_center_size(at(x as f64 + 0.5, y as f64 + 0.5), size), 4, VEIL);
+        }
         for channel in 0..channels {
             let text = match base.map(|base| level(channel) as i32 - i32::from(base.raster().sample(x, y, channel))) {
                 None => level(channel).to_string(),

@@ -1,4 +1,4 @@
-use eframe::egui::{Event, Key, Modifiers, Shape, vec2};
+use eframe::egui::{Event, Key, Shape, vec2};
 
 use super::driver::*;
 use crate::raster::{Channels, Raster};
@@ -39,9 +39,9 @@ fn the_wipe_is_dragged_and_the_flip_is_held() {
 
     window.click("Flip");
     assert_eq!(red(&window), [false, false]);
-    window.key_event(Modifiers::NONE, Key::B, true);
+    window.hold_key(Key::B, true);
     assert_eq!(red(&window), [true, true]);
-    window.key_event(Modifiers::NONE, Key::B, false);
+    window.hold_key(Key::B, false);
     assert_eq!(red(&window), [false, false]);
 }
 

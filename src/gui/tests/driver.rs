@@ -239,19 +239,16 @@ impl Window {
         self.drag(&fractions.iter().map(|fraction| rect.lerp_inside([*fraction, 0.5])).collect::<Vec<_>>());
     }
 
-    pub fn key_event(&mut self, modifiers: Modifiers, key: Key, pressed: bool) {
-        self.harness.input_mut().events.push(Event::ModifiersChanged(if pressed {
-            modifiers
-        } else {
-            Modifiers::NONE
-        }));
-        self.send(Event::Key { key, physical_key: None, pressed, repeat: false, modifiers });
+    pub fn hold_key(&mut self, key: Key, pressed: bool) {
+        self.send(Event::Key { key, physical_key: None, pressed, repeat: false, modifiers: Modifiers::NONE });
     }
 
     /// Without waiting for what it starts.
     pub fn tap(&mut self, modifiers: Modifiers, key: Key) {
-        self.key_event(modifiers, key, true);
-        self.key_event(modifiers, key, false);
+        let events =
+            [true, false].map(|pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers });
+        self.harness.input_mut().events.extend(events);
+        self.frame();
     }
 
     pub fn keys(&mut self, modifiers: Modifiers, key: Key) {

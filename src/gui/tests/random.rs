@@ -94,7 +94,8 @@ fn act(window: &mut Window, dice: &mut Dice) {
 
 #[test]
 fn random_actions_never_panic_and_end_as_a_fresh_run_does() {
-    let (mut window, mut dice) = (Window::new(), Dice(1));
+    // A coarse screen keeps the rendering cheap.
+    let (mut window, mut dice) = (Window::showing(disc(), Setup { scale: 0.25, ..Setup::default() }), Dice(1));
     write(
         &window.path("deep.png"),
         noise(Shape { width: 37, height: 53, channels: Channels::GreyAlpha, depth: Depth::U16 }, 1),
