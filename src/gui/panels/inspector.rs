@@ -64,9 +64,9 @@ impl App {
     }
 
     fn histogram(&mut self, ui: &mut Ui, side: Option<&Side>) {
+        self.inspector.histogram.collect();
         heading(ui, "Histogram", side.map_or("", |side| side.origin.title()), |_| {});
         let Some(exhibit) = side.and_then(|side| side.exhibit.clone()) else { return placeholder(ui, "No picture") };
-        self.inspector.histogram.collect();
         // Counting a large picture while a processor runs would spoil its time.
         if exhibit.is_draft() || !self.processors.is_working() {
             self.inspector
