@@ -95,6 +95,21 @@ impl Kernel {
     /// `arguments` must match the kernel's parameters, and every address among them must be of a
     /// live buffer that holds all that the kernel touches with this grid.
     pub unsafe fn launch(&self, grid: Grid, arguments: &[&dyn Argument]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.queue(grid, arguments, false) }
+    }
+
+    /// Queues the kernel with all its blocks running at once, so that they can wait for each other.
+    /// It fails if they do not fit the device.
+    ///
+    /// # Safety
+    /// As for [`Self::launch`].
+    pub unsafe fn launch_together(&self, grid: Grid, arguments: &[&dyn Argument]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.queue(grid, arguments, true) }
+    }
+
+    unsafe fn queue(&self, grid: Grid, arguments: &[&dyn Argument], together: bool) -> Result<()> {
         let stream = &self.gpu.stream;
         stream.context().bind_to_thread()?;
         if grid.shared_bytes > DEFAULT_SHARED_BYTES {
@@ -104,7 +119,8 @@ impl Kernel {
         let [blocks, threads] = [grid.blocks, grid.threads].map(|[x, y]| (x as u32, y as u32, 1));
         let mut pointers: Vec<_> = arguments.iter().map(|argument| argument.pointer()).collect();
         let (function, shared) = (self.function.cu_function(), grid.shared_bytes as u32);
+        let launch = if together { result::launch_cooperative_kernel } else { result::launch_kernel };
         // SAFETY: the driver copies the arguments before it returns; the rest is the caller's promise.
-        Ok(unsafe { result::launch_kernel(function, blocks, threads, shared, stream.cu_stream(), &mut pointers) }?)
+        Ok(unsafe { launch(function, blocks, threads, shared, stream.cu_stream(), &mut pointers) }?)
     }
 }

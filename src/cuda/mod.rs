@@ -13,6 +13,6 @@ mod transfer;
 
 pub use device::{Device, Gpu, choose_device, devices};
 pub(crate) use kernel::module;
-pub use kernel::{Grid, Kernel, Module};
-pub use memory::{Buffer, DeviceRaster};
+pub use kernel::{Argument, Grid, Kernel, Module};
+pub use memory::{Buffer, DeviceRaster, Image};
 pub use round_trip::RoundTrip;
