@@ -122,3 +122,8 @@ impl Frame {
         [across(self.rect.left), down(self.rect.top), across(self.rect.right), down(self.rect.bottom)]
     }
 }
+
+/// Which of `others` equal parts of a length holds the middle of part `index` of `parts`.
+pub fn middle(index: usize, parts: usize, others: usize) -> usize {
+    (2 * index + 1) * others / (2 * parts)
+}

@@ -6,6 +6,7 @@
 mod area;
 mod coarse;
 mod cpu;
+mod cuda;
 mod marks;
 mod pipeline;
 #[cfg(test)]
@@ -152,7 +153,13 @@ impl Plan for Cutout {
         self.run(&processor, input, self.selection.marks.as_deref(), job)
     }
 
-    fn prepare_gpu(&self, _gpu: &Gpu) -> Result<GpuRun> {
-        Err(Error::Gpu("the cutout has no GPU kernels yet".into()))
+    fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun> {
+        let (cutout, processor) = (self.clone(), cuda::Cuda::new(gpu)?);
+        let marks = self.selection.marks.as_deref().map(|marks| gpu.upload(marks)).transpose()?;
+        Ok(Box::new(move |input, job| cutout.run(&processor, input, marks.as_ref(), job)))
+    }
+
+    fn core_seconds(&self) -> f64 {
+        0.06 + 10e-9 * self.input.pixels() as f64 + 80e-9 * self.selection.rect.size().powi(2)
     }
 }

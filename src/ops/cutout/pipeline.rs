@@ -6,12 +6,20 @@
 //! - the *layer*: the object's own colour and its alpha, over the frame.
 
 use super::area::{Area, Frame};
-use super::coarse::{self, Cells, Solver, Unstroked};
+use super::coarse::{self, Cells, Models, Solver, Unstroked};
 use super::view::{View, octagon_steps};
-use super::{Connectivity, Cutout, Selection};
+use super::{Connectivity, Cutout, Edge, Selection};
 use crate::error::{Error, Result};
-use crate::ops::Job;
+use crate::ops::{Job, Plan};
 use crate::raster::Raster;
+
+/// How far to either side of the edge alpha is solved: a share of the rectangle's size, within bounds.
+const BAND_SHARE: f64 = 1.0 / 300.0;
+const BAND_RADII: [i32; 2] = [4, 16];
+/// How far sure colours are looked for, as a share of the rectangle's size.
+const REACH_SHARE: f64 = 0.4;
+/// Wisps stand out from the mean of a block that is wider than a cell, and at least 8 pixels.
+const FINEST_MEANS_LEVEL: usize = 3;
 
 /// The pixel work of a cutout. Both processors give the same bytes from every method.
 pub(super) trait Processor {
@@ -23,6 +31,8 @@ pub(super) trait Processor {
     /// The frame's pixels, from an input of any kind.
     fn pixels(&self, input: &Self::Plane, marks: Option<&Self::Plane>, frame: &Frame) -> Result<Self::Plane>;
     fn halved(&self, pixels: &Self::Plane) -> Result<Self::Plane>;
+    /// The pixel in the middle of each cell of a grid this wide and high.
+    fn sampled(&self, pixels: &Self::Plane, cells: [usize; 2]) -> Result<Self::Plane>;
     fn solver(&self, cells: &Cells) -> Result<impl Solver>;
 
     /// Labels for `pixels`, cut afresh along the edge of `rough` labels that were halved `shift` times.
@@ -34,8 +44,20 @@ pub(super) trait Processor {
         connectivity: Connectivity,
     ) -> Result<Self::Plane>;
 
+    fn with_wisps(&self, labels: Self::Plane, wisps: &Wisps<Self::Plane>) -> Result<Self::Plane>;
+
     /// The layer whose alpha is `labels`.
-    fn layer(&self, pixels: Self::Plane, labels: &Self::Plane) -> Result<Self::Plane>;
+    fn hard_layer(&self, pixels: Self::Plane, labels: &Self::Plane) -> Result<Self::Plane>;
+
+    /// The layer with alpha solved under hair marks and where `nearby` is `MIXED`, from the sure
+    /// colours within `reach`.
+    fn soft_layer(
+        &self,
+        pixels: Self::Plane,
+        labels: Self::Plane,
+        nearby: &Self::Plane,
+        reach: i32,
+    ) -> Result<Self::Plane>;
 
     /// The object's alpha over the whole picture: the layer's, and keep strokes beyond the frame.
     fn coverage(
@@ -45,13 +67,38 @@ pub(super) trait Processor {
         layer: &Layer<Self::Plane>,
     ) -> Result<Self::Plane>;
 
-    /// The greatest, or else the least, of each sample and the two that lie `step` to either side.
-    fn spread(&self, plane: &Self::Plane, step: [i32; 2], greatest: bool) -> Result<Self::Plane>;
+    /// Combines each sample with the two that lie `step` to either side.
+    fn spread(&self, plane: &Self::Plane, step: [i32; 2], what: Spread) -> Result<Self::Plane>;
+
+    /// Runs a plan of another operation, made for a plane of this shape.
+    fn filtered(&self, plane: &Self::Plane, plan: &dyn Plan) -> Result<Self::Plane>;
 
     /// The least area around all that is not 0.
     fn bounds(&self, plane: &Self::Plane) -> Result<Option<Area>>;
 
     fn composed(&self, scene: Scene<Self::Plane>, view: &View, shown: Area) -> Result<Self::Plane>;
+}
+
+/// What `Spread::Disagreement` leaves where labels differ.
+pub const MIXED: u8 = 128;
+
+#[derive(Clone, Copy)]
+pub enum Spread {
+    Least,
+    Greatest,
+    Disagreement,
+}
+
+/// A wisp is a run of pixels that stand out from the mean around them, have the object's colours
+/// and hang from it. Each shift is how often that plane has been halved.
+pub struct Wisps<'a, Plane> {
+    pub pixels: &'a Plane,
+    pub means: &'a Plane,
+    pub means_shift: u32,
+    pub rough: &'a Plane,
+    pub rough_shift: u32,
+    pub models: &'a Models,
+    pub least_pixels: u32,
 }
 
 pub struct Layer<Plane> {
@@ -103,17 +150,19 @@ impl Cutout {
         unstroked: &mut Option<Unstroked>,
         job: &Job,
     ) -> Result<Layer<P::Plane>> {
-        let Selection { rect, connectivity, rounds, .. } = self.selection;
+        let Selection { rect, connectivity, rounds, edge, .. } = self.selection;
         let frame = Frame::around(rect, self.input);
         let mut pyramid = vec![processor.pixels(input, marks, &frame)?];
-        for level in 0..frame.halvings {
+        let means_level = (frame.halvings + 1).max(FINEST_MEANS_LEVEL);
+        for level in 0..means_level {
             pyramid.push(processor.halved(&pyramid[level])?);
         }
         reach(job, 0.1)?;
 
         let top = processor.download(&pyramid[frame.halvings])?;
+        let samples = processor.download(&processor.sampled(&pyramid[0], frame.cells)?)?;
         let cells = Cells::new(&top, frame, connectivity);
-        let rough = coarse::cut(&cells, &mut processor.solver(&cells)?, rounds, unstroked, &job.cancel)?;
+        let (rough, models) = coarse::cut(&cells, &samples, processor.solver(&cells)?, rounds, unstroked, &job.cancel)?;
         let rough = processor.upload(cells.enlarged(&rough, top.shape()))?;
         reach(job, 0.3)?;
 
@@ -122,9 +171,29 @@ impl Cutout {
             labels = processor.refined(&pyramid[level], &labels, 1, connectivity)?;
             reach(job, 0.3 + 0.3 / (level + 1) as f32)?;
         }
+        let wisps = Wisps {
+            pixels: &pyramid[0],
+            means: &pyramid[means_level],
+            means_shift: means_level as u32,
+            rough: &rough,
+            rough_shift: frame.halvings as u32,
+            models: &models,
+            least_pixels: 1 << means_level,
+        };
+        let labels = processor.with_wisps(labels, &wisps)?;
+        reach(job, 0.7)?;
+
         let pixels = pyramid.swap_remove(0);
         drop(pyramid);
-        Ok(Layer { plane: processor.layer(pixels, &labels)?, area: frame.area })
+        let plane = match edge {
+            Edge::Hard => processor.hard_layer(pixels, &labels)?,
+            Edge::Soft => {
+                let radius = ((rect.size() * BAND_SHARE) as i32).clamp(BAND_RADII[0], BAND_RADII[1]);
+                let nearby = spread(processor, &labels, radius, Spread::Disagreement)?;
+                processor.soft_layer(pixels, labels, &nearby, (rect.size() * REACH_SHARE) as i32 + 4 * radius)?
+            }
+        };
+        Ok(Layer { plane, area: frame.area })
     }
 
     fn show<P: Processor>(
@@ -133,12 +202,16 @@ impl Cutout {
         input: &P::Plane,
         marks: Option<&P::Plane>,
         layer: &Layer<P::Plane>,
-        job: &mut Job,
+        job: &Job,
     ) -> Result<P::Plane> {
         let mut coverage = processor.coverage(input, marks, layer)?;
         let object = processor.bounds(&coverage)?.ok_or(Error::NothingToCut)?;
-        for step in octagon_steps(self.view.grow.abs()) {
-            coverage = processor.spread(&coverage, step, self.view.grow > 0)?;
+        if self.view.grow != 0 {
+            let what = if self.view.grow > 0 { Spread::Greatest } else { Spread::Least };
+            coverage = spread(processor, &coverage, self.view.grow.abs(), what)?;
+        }
+        if let Some(blur) = self.view.feathering(self.input)? {
+            coverage = processor.filtered(&coverage, blur.as_ref())?;
         }
         reach(job, 0.95)?;
         let shown = match self.view.crop {
@@ -147,6 +220,13 @@ impl Cutout {
         };
         processor.composed(Scene { input, layer, coverage: &coverage }, &self.view, shown)
     }
+}
+
+/// Combines each sample with all those within `radius`, which is at least 1.
+fn spread<P: Processor>(processor: &P, plane: &P::Plane, radius: i32, what: Spread) -> Result<P::Plane> {
+    let steps = octagon_steps(radius);
+    let first = processor.spread(plane, steps[0], what)?;
+    steps[1..].iter().try_fold(first, |plane, &step| processor.spread(&plane, step, what))
 }
 
 fn reach(job: &Job, progress: f32) -> Result<()> {

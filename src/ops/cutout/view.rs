@@ -1,8 +1,10 @@
 //! How a finished selection is shown.
 
 use super::area::Area;
+use crate::error::Result;
+use crate::ops::{Plan, Step};
 use crate::param::choices;
-use crate::raster::{Channels, Shape};
+use crate::raster::{Channels, Depth, Shape};
 
 choices! {
     pub enum Show {
@@ -23,6 +25,13 @@ pub struct View {
 }
 
 impl View {
+    /// The blur that fades the edge to nearly nothing at `feather` pixels, unless that is too fine to see.
+    pub fn feathering(&self, picture: Shape) -> Result<Option<Box<dyn Plan>>> {
+        let sigma = self.feather / 2.0;
+        let coverage = Shape { channels: Channels::Grey, depth: Depth::U8, ..picture };
+        (sigma >= 0.1).then(|| Step::from_words(&format!("blur sigma={sigma}"))?.plan(coverage)).transpose()
+    }
+
     /// The result for the part `shown` of an input.
     pub fn shape(&self, input: Shape, shown: Area) -> Shape {
         let channels = match (self.show, self.background) {

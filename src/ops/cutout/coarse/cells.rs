@@ -1,8 +1,10 @@
 //! The frame reduced to a small grid of cells: their features, and the links between neighbours.
 
+use std::iter::repeat_n;
+
 use rayon::prelude::*;
 
-use crate::ops::cutout::area::Frame;
+use crate::ops::cutout::area::{Frame, middle};
 use crate::ops::cutout::{Connectivity, marks};
 use crate::raster::{Channels, Raster, Shape};
 
@@ -13,7 +15,11 @@ pub const FEATURE_SCALE: i32 = 8;
 /// Steps to a cell's neighbours. Direction `d ^ 4` is opposite to `d`, and odd ones are diagonal.
 pub const DIRECTIONS: [[i32; 2]; 8] = [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]];
 /// What it costs to part two like neighbours.
-const SMOOTHNESS: f32 = 18.0;
+const SMOOTHNESS: f32 = 13.0;
+/// Shading changes brightness within an object, so an edge's colour differences count for more.
+const CONTRAST_WEIGHTS: [f32; 3] = [1.0, 2.0, 2.0];
+/// How far an edge is judged against the contrast around it, and not the whole frame's.
+const LOCAL_SHARE: f32 = 0.3;
 
 /// Brightness, two colour differences and texture.
 pub type Features = [i16; 4];
@@ -25,6 +31,9 @@ pub struct Cells {
     pub height: usize,
     pub features: Vec<Features>,
     pub marks: Vec<u8>,
+    /// For each of the first four directions, the squared colour difference in levels from each
+    /// cell to its neighbour. Infinite where there is no neighbour.
+    pub contrasts: [Vec<f32>; 4],
     /// The cost of a cut towards each of the first four directions.
     pub links: Vec<[i16; 4]>,
 }
@@ -32,103 +41,126 @@ pub struct Cells {
 /// A pixel's features, with no texture.
 #[inline(always)]
 pub fn colour_features([red, green, blue, _]: [u8; 4]) -> Features {
-    let [red, green, blue] = [red, green, blue].map(i16::from);
+    let (red, green, blue) = (i16::from(red), i16::from(green), i16::from(blue));
     [2 * (red + 2 * green + blue), 6 * (red - blue), 3 * (2 * green - red - blue), 0]
-}
-
-/// The strength of straight and of diagonal links, so that an edge costs about the same either way.
-pub fn link_shares(connectivity: Connectivity) -> [f32; 2] {
-    match connectivity {
-        Connectivity::Four => [2.0, 0.0],
-        Connectivity::Eight => [1.0, std::f32::consts::FRAC_1_SQRT_2],
-    }
 }
 
 impl Cells {
     /// `pixels` cover the frame, at least as finely as the cells do.
     pub fn new(pixels: &Raster, frame: Frame, connectivity: Connectivity) -> Self {
         let [width, height] = frame.cells;
-        let (features, marks) = reduced(pixels, width, height).into_iter().map(|p| (colour_features(p), p[3])).unzip();
-        let mut cells = Self { frame, connectivity, width, height, features, marks, links: Vec::new() };
-        let (textures, links) = rayon::join(|| cells.textures(), || cells.contrast_links());
-        cells.features.iter_mut().zip(textures).for_each(|(features, texture)| features[3] = texture);
-        Self { links, ..cells }
+        let reduced = reduced(pixels, width, height);
+        let (features, marks) = reduced.into_iter().map(|pixel| (colour_features(pixel), pixel[3])).unzip();
+        let (contrasts, links) = Default::default();
+        let mut cells = Self { frame, connectivity, width, height, features, marks, contrasts, links };
+        let colours = [0, 1, 2].map(|axis| {
+            cells.features.iter().map(|features| f32::from(features[axis]) / FEATURE_SCALE as f32).collect::<Vec<_>>()
+        });
+        cells.contrasts = std::array::from_fn(|direction| cells.contrasts_towards(direction, &colours));
+        cells.links = cells.contrast_links();
+        let bends = cells.bends(&colours[0]);
+        for (features, bend) in cells.features.iter_mut().zip(bends) {
+            features[3] = ((10 * FEATURE_SCALE) as f32 * (2.0 + bend).ln()) as i16;
+        }
+        cells
     }
 
     pub fn count(&self) -> usize {
         self.features.len()
     }
 
-    /// Every cell's x and y, in order.
-    pub fn places(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
-        let width = self.width;
-        (0..self.height).flat_map(move |y| (0..width).map(move |x| (x, y)))
+    /// How far along the cells the neighbour in each of the first four directions is.
+    pub fn offsets(&self) -> [usize; 4] {
+        [1, self.width + 1, self.width, self.width - 1]
     }
 
-    #[inline(always)]
-    pub fn neighbour(&self, x: usize, y: usize, [across, down]: [i32; 2]) -> Option<usize> {
-        let (x, y) = (x.wrapping_add_signed(across as isize), y.wrapping_add_signed(down as isize));
-        (x < self.width && y < self.height).then(|| y * self.width + x)
-    }
-
-    /// The squared colour difference to the neighbour in each of the first four directions.
-    pub fn contrasts(&self) -> Vec<[Option<f32>; 4]> {
-        let of_cell = |(x, y)| {
-            let own: Features = self.features[y * self.width + x];
-            std::array::from_fn(|direction| {
-                let other = self.features[self.neighbour(x, y, DIRECTIONS[direction])?];
-                let squared: i32 = (0..3).map(|axis| i32::from(own[axis] - other[axis]).pow(2)).sum();
-                Some(squared as f32 / FEATURE_SCALE.pow(2) as f32)
-            })
-        };
-        self.places().map(of_cell).collect()
+    /// Whether a cell of `members` lies within the sum of `steps`, across and down.
+    pub fn near(&self, members: impl Iterator<Item = bool>, steps: &[usize]) -> Vec<bool> {
+        self.blurred(members.map(f32::from).collect(), steps).iter().map(|&share| share > 0.0).collect()
     }
 
     /// A grey plane of `shape`'s size, each sample that of the cell under it.
     pub fn enlarged(&self, samples: &[u8], Shape { width, height, .. }: Shape) -> Raster {
-        let under = |index: usize, cells: usize, pixels: usize| (2 * index + 1) * cells / (2 * pixels);
-        let columns: Vec<_> = (0..width).map(|x| under(x, self.width, width)).collect();
+        let columns: Vec<_> = (0..width).map(|x| middle(x, width, self.width)).collect();
         let mut plane = Vec::with_capacity(width * height);
         for y in 0..height {
-            let row = &samples[under(y, self.height, height) * self.width..];
+            let row = &samples[middle(y, height, self.height) * self.width..];
             plane.extend(columns.iter().map(|&x| row[x]));
         }
         Raster::from_samples(width, height, Channels::Grey, &plane)
     }
 
-    /// The logarithm of how much the brightness bends nearby.
-    fn textures(&self) -> Vec<i16> {
-        let around = |x: usize, side: usize| [x.saturating_sub(1), x, (x + 1).min(side - 1)];
-        let brightness = |x: usize, y: usize| i32::from(self.features[y * self.width + x][0]);
-        let bend = |(x, y)| {
-            let ([left, _, right], [up, _, down]) = (around(x, self.width), around(y, self.height));
-            (brightness(left, y) + brightness(right, y) + brightness(x, up) + brightness(x, down)
-                - 4 * brightness(x, y))
-            .abs()
-        };
-        let bends: Vec<i32> = self.places().map(bend).collect();
-        let texture = |(x, y)| {
-            let of_row = |y: usize| around(x, self.width).map(|x| bends[y * self.width + x]).iter().sum::<i32>();
-            let mean = around(y, self.height).map(of_row).iter().sum::<i32>() as f32 / (9 * FEATURE_SCALE) as f32;
-            ((10 * FEATURE_SCALE) as f32 * (2.0 + mean).ln()) as i16
-        };
-        self.places().map(texture).collect()
+    /// For each step in turn, the mean of each value and those that far to either side, both ways.
+    fn blurred(&self, values: Vec<f32>, steps: &[usize]) -> Vec<f32> {
+        steps.iter().fold(values, |values, &step| self.mean_of_three(&self.mean_of_three(&values, step, 0), 0, step))
+    }
+
+    /// A value beyond the border is the nearest within it.
+    fn mean_of_three(&self, values: &[f32], across: usize, down: usize) -> Vec<f32> {
+        let (mut means, mut padded) = (Vec::with_capacity(values.len()), Vec::new());
+        let row = |y: usize| &values[y.min(self.height - 1) * self.width..][..self.width];
+        for y in 0..self.height {
+            let (before, after) = (row(y.saturating_sub(down)), row(y + down));
+            padded.clear();
+            padded.extend(repeat_n(before[0], across).chain(before.iter().copied()));
+            padded.extend(after.iter().copied().chain(repeat_n(after[self.width - 1], across)));
+            let sides = padded.iter().zip(&padded[self.width + 2 * across..]);
+            means.extend(row(y).iter().zip(sides).map(|(own, (before, after))| (own + before + after) * (1.0 / 3.0)));
+        }
+        means
+    }
+
+    /// The size of the Laplacian, averaged over 3×3 cells.
+    fn bends(&self, brightness: &[f32]) -> Vec<f32> {
+        let (across, down) = (self.mean_of_three(brightness, 1, 0), self.mean_of_three(brightness, 0, 1));
+        let bend = |((own, across), down): ((&f32, f32), f32)| (3.0 * (across + down) - 6.0 * own).abs();
+        self.blurred(brightness.iter().zip(across).zip(down).map(bend).collect(), &[1])
+    }
+
+    fn contrasts_towards(&self, direction: usize, colours: &[Vec<f32>; 3]) -> Vec<f32> {
+        let offset = self.offsets()[direction].min(self.count());
+        let mut contrasts = vec![0.0; self.count()];
+        for (colour, weight) in colours.iter().zip(CONTRAST_WEIGHTS) {
+            for (contrast, (own, other)) in contrasts.iter_mut().zip(colour.iter().zip(&colour[offset..])) {
+                *contrast += weight * (own - other) * (own - other);
+            }
+        }
+        contrasts[self.count() - offset..].fill(f32::INFINITY);
+        if let across @ (-1 | 1) = DIRECTIONS[direction][0] {
+            let column = if across < 0 { 0 } else { self.width - 1 };
+            contrasts.chunks_mut(self.width).for_each(|row| row[column] = f32::INFINITY);
+        }
+        contrasts
     }
 
     /// Cheap across a strong edge, dear within a flat colour.
     fn contrast_links(&self) -> Vec<[i16; 4]> {
-        let contrasts = self.contrasts();
-        let (sum, count) = contrasts.iter().flatten().flatten().fold((0.0, 0), |(s, n), &c| (s + f64::from(c), n + 1));
-        let falloff = (-0.5 * f64::from(count) / sum.max(1.0)) as f32;
-        let strengths = link_shares(self.connectivity).map(|share| share * SMOOTHNESS * NAT as f32);
-        let links = |contrasts: &[Option<f32>; 4]| {
+        let mut means = vec![0.0; self.count()];
+        for contrasts in &self.contrasts {
+            let finite = contrasts.iter().map(|&contrast| if contrast < f32::INFINITY { contrast } else { 0.0 });
+            means.iter_mut().zip(finite).for_each(|(mean, contrast)| *mean += contrast / 4.0);
+        }
+        let overall = (means.iter().sum::<f32>() / self.count() as f32).max(1e-3);
+        // Straight and diagonal links, so that an edge costs about the same with either connectivity.
+        let shares = match self.connectivity {
+            Connectivity::Four => [2.0, 0.0],
+            Connectivity::Eight => [1.0, std::f32::consts::FRAC_1_SQRT_2],
+        };
+        let links = |(cell, local): (usize, f32)| {
+            let scale = 0.5 / (overall + LOCAL_SHARE * (local - overall));
+            let contrasts: [f32; 4] = std::array::from_fn(|direction| self.contrasts[direction][cell]);
             std::array::from_fn(|direction| {
-                contrasts[direction]
-                    .map_or(0, |contrast| (strengths[direction % 2] * (falloff * contrast).exp()) as i16)
+                (shares[direction % 2] * SMOOTHNESS * NAT as f32 * decay(scale * contrasts[direction])) as i16
             })
         };
-        contrasts.par_iter().with_min_len(8192).map(links).collect()
+        self.blurred(means, &[1, 2, 3]).into_iter().enumerate().map(links).collect()
     }
+}
+
+/// Close to exp(−x), and far quicker.
+fn decay(x: f32) -> f32 {
+    // The floor keeps the powers clear of subnormal numbers, which are slow.
+    (0..5).fold((1.0 - x / 32.0).max(0.5), |power, _| power * power)
 }
 
 /// Averages colours by exact coverage.

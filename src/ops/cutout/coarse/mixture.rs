@@ -8,9 +8,9 @@ use super::Solver;
 use super::cells::FEATURE_SCALE;
 use crate::error::Result;
 
-pub const COMPONENTS: usize = 5;
-/// The groups that the background's and the object's cells start in, and that of cells left out.
-const UNSORTED: [u8; 2] = [2 * COMPONENTS as u8, 2 * COMPONENTS as u8 + 1];
+const COMPONENTS: usize = 5;
+/// The group that the background's cells start in. The object's start in the next.
+const UNSORTED: u8 = 2 * COMPONENTS as u8;
 const LEFT_OUT: u8 = u8::MAX;
 /// The cost of every colour under a component with no cells.
 const UNLIKELY: f32 = 1e6;
@@ -41,39 +41,34 @@ pub struct Gaussian {
 /// The background's components, then the object's.
 pub type Models = [[Gaussian; COMPONENTS]; 2];
 
-/// The moments behind each component of the models.
-#[derive(Clone)]
-pub struct Groups([[Moments; COMPONENTS]; 2]);
-
-impl Groups {
-    /// `sides` says whether each cell is the object's, or is not to be learnt from.
-    pub fn sort(solver: &mut impl Solver, sides: impl Iterator<Item = Option<bool>>) -> Result<Self> {
-        solver.set_groups(sides.map(|side| side.map_or(LEFT_OUT, |side| UNSORTED[usize::from(side)])).collect())?;
-        let group = |side: usize, component: usize| (side * COMPONENTS + component) as i32;
-        let all = |side: usize| Split { from: UNSORTED[side].into(), to: group(side, 0), axis: [0; 4], threshold: -1 };
-        let mut groups = [[[0; 15]; COMPONENTS]; 2];
-        [groups[0][0], groups[1][0]] = solver.split([all(0), all(1)])?;
-        for new in 1..COMPONENTS {
-            let splits = [0, 1].map(|side| {
-                let (widest, axis, threshold) = widest_of(&groups[side][..new]);
-                Split { from: group(side, widest), to: group(side, new), axis, threshold }
-            });
-            for (side, moved) in solver.split(splits)?.into_iter().enumerate() {
-                let parent = &mut groups[side][splits[side].from as usize % COMPONENTS];
-                *parent = std::array::from_fn(|index| parent[index] - moved[index]);
-                groups[side][new] = moved;
-            }
+/// Models of the first `floors.len()` features, each variance raised by its floor in squared levels.
+/// `sides` says whether each cell is the object's, or is not to be learnt from.
+pub fn learn(solver: &mut impl Solver, sides: impl Iterator<Item = Option<bool>>, floors: &[f64]) -> Result<Models> {
+    solver.set_groups(sides.map(|side| side.map_or(LEFT_OUT, |object| UNSORTED + u8::from(object))).collect())?;
+    let group = |side: usize, component: usize| (side * COMPONENTS + component) as i32;
+    let all = |side: usize| Split {
+        from: i32::from(UNSORTED) + side as i32,
+        to: group(side, 0),
+        axis: [0; 4],
+        threshold: -1,
+    };
+    let mut groups = [[[0; 15]; COMPONENTS]; 2];
+    [groups[0][0], groups[1][0]] = solver.split([all(0), all(1)])?;
+    for new in 1..COMPONENTS {
+        let splits = [0, 1].map(|side| {
+            let (widest, axis, threshold) = widest_of(&groups[side][..new]);
+            Split { from: group(side, widest), to: group(side, new), axis, threshold }
+        });
+        for (side, moved) in solver.split(splits)?.into_iter().enumerate() {
+            let parent = &mut groups[side][splits[side].from as usize % COMPONENTS];
+            *parent = std::array::from_fn(|index| parent[index] - moved[index]);
+            groups[side][new] = moved;
         }
-        Ok(Self(groups))
     }
-
-    /// Models of the first `floors.len()` features, each variance raised by its floor in squared levels.
-    pub fn models(&self, floors: &[f64]) -> Models {
-        self.0.map(|side| {
-            let total = side.iter().map(|moments| moments[0]).sum();
-            side.map(|moments| gaussian(&moments, total, floors))
-        })
-    }
+    Ok(groups.map(|side| {
+        let total = side.iter().map(|moments| moments[0]).sum();
+        side.map(|moments| gaussian(&moments, total, floors))
+    }))
 }
 
 fn triangle(row: usize, column: usize) -> usize {

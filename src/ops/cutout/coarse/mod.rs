@@ -7,7 +7,7 @@ mod prior;
 mod rounds;
 mod strokes;
 
-pub use cells::{Cells, DIRECTIONS, Features, NAT, colour_features, link_shares};
+pub use cells::{Cells, DIRECTIONS, Features, NAT, colour_features};
 pub use mixture::{Gaussian, Models, Moments, Split};
 pub use rounds::STRONGEST_EVIDENCE;
 
@@ -16,9 +16,20 @@ use super::area::Frame;
 use super::marks::{INSIDE, OUTSIDE};
 use crate::cancel::Cancel;
 use crate::error::Result;
+use crate::raster::Raster;
+
+/// The label of background that was object until a stroke took it away.
+pub const REMOVED: u8 = 1;
+/// The fringe around the object is as many cells wide as these add up to.
+const FRINGE_STEPS: [usize; 3] = [1, 2, 5];
+/// Single pixels are grainier than cells, and have no texture.
+const PIXEL_VARIANCE_FLOORS: [f64; 3] = [12.0; 3];
 
 /// The colour models' and the minimum cut's work on one grid of cells.
 pub trait Solver {
+    /// Takes other features for the cells.
+    fn set_features(&mut self, features: &[Features]) -> Result<()>;
+
     /// Puts each cell in a group, to be split from there.
     fn set_groups(&mut self, groups: Vec<u8>) -> Result<()>;
 
@@ -40,14 +51,16 @@ pub struct Unstroked {
     object: Vec<bool>,
 }
 
-/// Each cell's label. `known` is reused if it fits, and replaced if not.
+/// Each cell's label, and colour models for single pixels, learnt from `samples`: a pixel from each
+/// cell. `known` is reused if it fits, and replaced if not.
 pub fn cut(
     cells: &Cells,
-    solver: &mut impl Solver,
+    samples: &Raster,
+    mut solver: impl Solver,
     rounds: usize,
     known: &mut Option<Unstroked>,
     cancel: &Cancel,
-) -> Result<Vec<u8>> {
+) -> Result<(Vec<u8>, Models)> {
     let marks: Vec<u8> = cells.marks.iter().map(|mark| mark & (INSIDE | OUTSIDE)).collect();
     let made_for = (cells.frame, cells.connectivity, rounds, marks);
     let unstroked = match known.take().filter(|known| known.made_for == made_for) {
@@ -55,11 +68,24 @@ pub fn cut(
         None => {
             let surroundings = prior::surroundings(cells);
             let prior = prior::of_rectangle(cells, &surroundings);
-            let start = surroundings.iter().map(|around| Some(!around)).collect();
-            let task = rounds::Task { cells, marks: &made_for.3, prior: &prior, rounds, cancel };
-            Unstroked { object: task.solve(solver, start)?, made_for, prior }
+            let sides = surroundings.iter().map(|around| Some(!around)).collect();
+            let task = rounds::Task { cells, marks: &made_for.3, prior: &prior, guidance: None, rounds, cancel };
+            Unstroked { object: task.solve(&mut solver, sides)?, made_for, prior }
         }
     };
-    let object = strokes::corrected(cells, solver, known.insert(unstroked), rounds, cancel)?;
-    Ok(object.into_iter().map(|object| if object { 255 } else { 0 }).collect())
+    let unstroked = known.insert(unstroked);
+    let (before, after) = (&unstroked.object, strokes::corrected(cells, &mut solver, unstroked, rounds, cancel)?);
+    // The colours learnt without strokes serve where they can, so that a stroke changes no distant wisp.
+    let models = pixel_models(cells, samples, &mut solver, if before.contains(&true) { before } else { &after })?;
+    let label = |(&before, &after)| if after { 255 } else { REMOVED * u8::from(before) };
+    Ok((before.iter().zip(&after).map(label).collect(), models))
+}
+
+/// The background is learnt away from the object, whose stray hairs would otherwise be part of it.
+fn pixel_models(cells: &Cells, samples: &Raster, solver: &mut impl Solver, object: &[bool]) -> Result<Models> {
+    solver.set_features(&samples.bytes().as_chunks().0.iter().copied().map(colour_features).collect::<Vec<_>>())?;
+    let near = cells.near(object.iter().copied(), &FRINGE_STEPS);
+    let side =
+        |((&object, near), mark): ((&bool, bool), &u8)| (object || !near || mark & OUTSIDE != 0).then_some(object);
+    mixture::learn(solver, object.iter().zip(near).zip(&cells.marks).map(side), &PIXEL_VARIANCE_FLOORS)
 }

@@ -1,64 +1,104 @@
 //! What a rectangle says about its cells before any colour is learnt: objects lie towards its
 //! middle, and behind edges as seen from outside.
 
-use rayon::prelude::*;
-
 use super::cells::{Cells, NAT};
 use crate::ops::cutout::marks::{INSIDE, OUTSIDE};
 
-/// With less than one cell in this many outside the rectangle, the picture's border stands in.
+/// With less than one cell in this many outside the rectangle, a wider border is learnt from.
 const SCARCEST_OUTSIDE: usize = 50;
+/// The border's width then, as a part of the width or the height.
+const WIDE_BORDER_PARTS: usize = 40;
+/// The pull in natural units at the rectangle's middle, for a cell in plain sight from outside.
+const AT_MIDDLE: f32 = -1.0;
+/// What it loses from there to the inscribed ellipse, and what it gains behind a high barrier.
+const TO_ELLIPSE: f32 = 2.0;
+const WHEN_HIDDEN: f32 = 3.0;
 
-/// The cells that start as background.
+/// The cells that start as background: those outside the rectangle, and the picture's top and
+/// sides where the rectangle reaches them. Not its bottom, from which so many objects rise.
 pub fn surroundings(cells: &Cells) -> Vec<bool> {
-    let outside = |mark: &u8| mark & OUTSIDE != 0;
-    let is_scarce = cells.marks.iter().filter(|mark| outside(mark)).count() * SCARCEST_OUTSIDE < cells.count();
-    let border = if is_scarce { (cells.width.min(cells.height) / 40).max(1) } else { 0 };
+    let mut around: Vec<bool> = cells.marks.iter().map(|mark| mark & OUTSIDE != 0).collect();
+    let is_scarce = around.iter().filter(|&&outside| outside).count() * SCARCEST_OUTSIDE < cells.count();
+    let border = |length: usize| if is_scarce { (length / WIDE_BORDER_PARTS).max(1) } else { 1 };
     // A picture too thin to have a middle has its border at the two ends.
-    let near_end = |place: usize, side: usize| side > 2 * border && (place < border || place >= side - border);
-    let on_border = |(x, y)| near_end(x, cells.width) || near_end(y, cells.height);
-    cells.places().zip(&cells.marks).map(|(at, mark)| outside(mark) || (on_border(at) && mark & INSIDE == 0)).collect()
+    let [side, top] = [cells.width, cells.height].map(|length| if length > 2 { border(length) } else { 0 });
+    around[..top * cells.width].fill(true);
+    if side == 0 {
+        around[(cells.height - top) * cells.width..].fill(true);
+    }
+    for row in around.chunks_mut(cells.width) {
+        row[..side].fill(true);
+        row[cells.width - side..].fill(true);
+    }
+    around.iter_mut().zip(&cells.marks).for_each(|(around, mark)| *around &= mark & INSIDE == 0);
+    around
 }
 
-/// Each cell's lasting pull towards the object.
+/// Each cell's pull towards the object.
 pub fn of_rectangle(cells: &Cells, surroundings: &[bool]) -> Vec<i32> {
     let [left, top, right, bottom] = cells.frame.rect_in_cells();
-    let off_centre = |place: usize, low: f32, high: f32| (2.0 * place as f32 + 1.0 - low - high) / (high - low);
+    let off_centre =
+        |place: usize, low: f32, high: f32| ((2.0 * place as f32 + 1.0 - low - high) / (high - low)).powi(2);
+    let columns: Vec<f32> = (0..cells.width).map(|x| off_centre(x, left, right)).collect();
     let barriers = barriers(cells, surroundings);
     let enclosed = surroundings.iter().filter(|&&around| !around).count();
-    let typical = barriers.iter().map(|&barrier| i64::from(barrier)).sum::<i64>() as f32 / enclosed.max(1) as f32;
-    let pull = |((x, y), &barrier): (_, &i32)| {
-        let radius_squared = off_centre(x, left, right).powi(2) + off_centre(y, top, bottom).powi(2);
-        let hidden = (barrier as f32 / (2.0 * typical).max(1.0)).min(1.0);
-        ((-0.8 + 2.0 * (0.64 - radius_squared) + 3.0 * (hidden - 0.5)) * NAT as f32) as i32
-    };
-    cells.places().zip(&barriers).map(pull).collect()
+    let high = (2.0 * barriers.iter().sum::<f32>() / enclosed.max(1) as f32).max(1.0);
+    let mut pulls = Vec::with_capacity(cells.count());
+    for (y, barriers) in barriers.chunks(cells.width).enumerate() {
+        let row = off_centre(y, top, bottom);
+        pulls.extend(barriers.iter().zip(&columns).map(|(barrier, column)| {
+            // No further than the rectangle's corners: past them every cell is certain anyway.
+            let pull = AT_MIDDLE - TO_ELLIPSE * (row + column).min(2.0) + WHEN_HIDDEN * (barrier / high).min(1.0);
+            (pull * NAT as f32) as i32
+        }));
+    }
+    pulls
 }
 
 /// The minimum barrier distance from the surroundings, summed over the colour features: the least
 /// range of values that a path to each cell must pass through.
-fn barriers(cells: &Cells, surroundings: &[bool]) -> Vec<i32> {
-    let of_feature = |feature: usize| {
+fn barriers(cells: &Cells, surroundings: &[bool]) -> Vec<f32> {
+    const UNVISITED: [i16; 2] = [-8000, 8000];
+    let mut sums = vec![0.0; cells.count()];
+    for feature in 0..3 {
         let values: Vec<i16> = cells.features.iter().map(|features| features[feature]).collect();
-        let start = |(&value, &around)| if around { [value; 2] } else { [-8000, 8000] };
+        let start = |(&value, &around)| if around { [value; 2] } else { UNVISITED };
         let mut ranges: Vec<[i16; 2]> = values.iter().zip(surroundings).map(start).collect();
-        let mut extend = |from: usize, to: usize| {
-            let ([low, high], known) = (ranges[from], ranges[to]);
-            let extended = [low.min(values[to]), high.max(values[to])];
-            ranges[to] = if extended[1] - extended[0] < known[1] - known[0] { extended } else { known };
-        };
-        let (width, count) = (cells.width, cells.count());
+        // Rows are swept as the columns of the transpose, so that every sweep vectorises.
+        let sideways = transposed(&values, cells.width);
         for _ in 0..2 {
-            // Rows are swept side by side, so that no step waits for the one before.
-            (1..width).for_each(|x| (x..count).step_by(width).for_each(|cell| extend(cell - 1, cell)));
-            (1..width).rev().for_each(|x| (x..count).step_by(width).for_each(|cell| extend(cell, cell - 1)));
-            (width..count).for_each(|cell| extend(cell - width, cell));
-            (width..count).rev().for_each(|cell| extend(cell, cell - width));
+            ranges = transposed(&ranges, cells.width);
+            sweep_down_and_up(&mut ranges, &sideways, cells.height);
+            ranges = transposed(&ranges, cells.height);
+            sweep_down_and_up(&mut ranges, &values, cells.width);
         }
-        ranges
+        sums.iter_mut().zip(ranges).for_each(|(sum, [low, high])| *sum += f32::from(high - low));
+    }
+    sums
+}
+
+fn transposed<T: Copy + Default>(items: &[T], width: usize) -> Vec<T> {
+    let mut result = vec![T::default(); items.len()];
+    for (x, column) in result.chunks_exact_mut(items.len() / width).enumerate() {
+        column.iter_mut().zip(items.chunks_exact(width)).for_each(|(item, row)| *item = row[x]);
+    }
+    result
+}
+
+fn sweep_down_and_up(ranges: &mut [[i16; 2]], values: &[i16], width: usize) {
+    let extend = |from: &[[i16; 2]], to: &mut [[i16; 2]], values: &[i16]| {
+        for ((&[low, high], known), &value) in from.iter().zip(to).zip(values) {
+            let extended = [low.min(value), high.max(value)];
+            *known = if extended[1] - extended[0] < known[1] - known[0] { extended } else { *known };
+        }
     };
-    let ranges: Vec<_> = (0..3).into_par_iter().map(of_feature).collect();
-    (0..cells.count())
-        .map(|cell| ranges.iter().map(|ranges| i32::from(ranges[cell][1] - ranges[cell][0])).sum())
-        .collect()
+    let row_starts = (width..ranges.len()).step_by(width);
+    for start in row_starts.clone() {
+        let (above, below) = ranges[start - width..start + width].split_at_mut(width);
+        extend(above, below, &values[start..]);
+    }
+    for start in row_starts.rev() {
+        let (above, below) = ranges[start - width..start + width].split_at_mut(width);
+        extend(below, above, &values[start - width..]);
+    }
 }

@@ -2,28 +2,38 @@
 
 use super::Solver;
 use super::cells::{Cells, NAT};
-use super::mixture::Groups;
-use super::pieces::drop_islands;
+use super::mixture::learn;
+use super::pieces::tidy;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::ops::cutout::marks::certainty;
 
 /// No colour counts for more than this, either way.
 pub const STRONGEST_EVIDENCE: i32 = 8 * NAT;
+/// Evidence between these two is doubtful.
+const FAINT_EVIDENCE: i32 = NAT / 4;
+const CLEAR_EVIDENCE: i32 = 4 * NAT;
+/// An object stands out when its mean evidence is this much above the background's.
+const LEAST_SEPARATION: i64 = 3 * NAT as i64 / 4;
 /// More than all of a cell's links together.
 const CERTAIN: i32 = 256 * NAT;
 /// Added to the variances of the colour features and of texture, in squared levels.
 const VARIANCE_FLOORS: [f64; 4] = [4.0, 4.0, 4.0, 16.0];
 /// People draw a rectangle close around the object. While the cut stops short of a side by more
 /// than this share, every cell is lifted a step towards the object.
-const WIDEST_GAP: f32 = 0.25;
+const WIDEST_GAP: f32 = 0.24;
 const LIFT_STEP: i32 = NAT / 2;
-const HIGHEST_LIFT: i32 = 4 * NAT;
+const HIGHEST_LIFT: i32 = 6 * NAT;
+/// Eighths of the prior that count in the last round and the one before. The first two have it all.
+const PRIOR_FADE: [i32; 2] = [3, 5];
 
 pub struct Task<'a> {
     pub cells: &'a Cells,
     pub marks: &'a [u8],
+    /// A guess at each cell's side. It gets the colours learnt, and gives way to them in the end.
     pub prior: &'a [i32],
+    /// What is known of each cell's side besides its colour. It counts in full in every round.
+    pub guidance: Option<&'a [i32]>,
     pub rounds: usize,
     pub cancel: &'a Cancel,
 }
@@ -31,36 +41,54 @@ pub struct Task<'a> {
 impl Task<'_> {
     /// The object's cells. The first round learns from the cells that `sides` assigns.
     pub fn solve(&self, solver: &mut impl Solver, mut sides: Vec<Option<bool>>) -> Result<Vec<bool>> {
-        let (mut object, mut lift) = (Vec::new(), 0);
-        for _ in 0..self.rounds {
-            let models = Groups::sort(solver, sides.iter().copied())?.models(&VARIANCE_FLOORS);
-            let evidence = solver.evidence(&models)?;
-            let stands_out = evidence.iter().any(|&evidence| evidence > NAT);
+        let certain = |&mark: &u8| certainty(mark).map_or(0, |object| if object { CERTAIN } else { -CERTAIN });
+        let mut known: Vec<i32> = self.marks.iter().map(certain).collect();
+        known.iter_mut().zip(self.guidance.unwrap_or_default()).for_each(|(known, guidance)| *known += guidance);
+        let has_object = known.iter().any(|&known| known > CERTAIN / 2);
+
+        let (mut object, mut evidence, mut lift, mut is_plain) = (Vec::new(), Vec::new(), 0, false);
+        for round in 1..=self.rounds {
+            let models = learn(solver, sides.into_iter(), &VARIANCE_FLOORS)?;
+            evidence = solver.evidence(&models)?;
+            // Strokes know better than the rectangle how far the object reaches.
+            let can_lift = self.guidance.is_none() && evidence.iter().any(|&evidence| evidence > NAT);
+            let rounds_left = self.rounds - round;
+            let share = if round > 2 && rounds_left < PRIOR_FADE.len() { PRIOR_FADE[rounds_left] } else { 8 };
+            // Where colours leave no doubt, the prior would only close holes.
+            let ceiling = if is_plain { 0 } else { i32::MAX };
+            let terms = known.iter().zip(self.prior).zip(&evidence);
+            let mut pulls: Vec<i32> = terms
+                .map(|((known, prior), evidence)| known + (prior * share / 8).min(ceiling) + evidence + lift)
+                .collect();
             loop {
                 self.cancel.check()?;
-                object = solver.cut(&self.pulls(&evidence, lift))?;
-                if !stands_out || lift >= HIGHEST_LIFT || self.is_tight(&object) || parts_cleanly(&object, &evidence) {
+                object = solver.cut(&pulls)?;
+                if !can_lift || lift >= HIGHEST_LIFT || self.is_tight(&object) || self.is_complete(&object, &evidence) {
                     break;
                 }
+                pulls.iter_mut().for_each(|pull| *pull += LIFT_STEP);
                 lift += LIFT_STEP;
             }
-            let next: Vec<_> = object.iter().copied().map(Some).collect();
-            if next == sides || !object.contains(&true) {
+            if !object.contains(&true) {
                 break;
             }
-            sides = next;
+            is_plain = leaves_no_doubt(&evidence);
+            sides = object.iter().copied().map(Some).collect();
         }
-        drop_islands(self.cells, self.marks, &mut object);
+        if !has_object && !stands_out(&object, &evidence) {
+            object.fill(false);
+        }
+        tidy(&mut object, self.marks, self.cells.width);
         Ok(object)
     }
 
-    fn pulls(&self, evidence: &[i32], lift: i32) -> Vec<i32> {
-        let pull = |((&mark, prior), evidence)| match certainty(mark) {
-            Some(true) => CERTAIN,
-            Some(false) => -CERTAIN,
-            None => evidence + prior + lift,
-        };
-        self.marks.iter().zip(self.prior).zip(evidence).map(pull).collect()
+    /// Whether the object is, but for a fifth, just the cells whose colours are clearly its own.
+    fn is_complete(&self, object: &[bool], evidence: &[i32]) -> bool {
+        // The object's edge lends its texture to the cells beside it.
+        let near = self.cells.near(object.iter().copied(), &[1, 1]);
+        let misfit =
+            |((&object, near), &evidence): ((_, bool), &i32)| if evidence > CLEAR_EVIDENCE { !near } else { object };
+        5 * count(object.iter().zip(near).zip(evidence).map(misfit)) < count(object.iter().copied())
     }
 
     fn is_tight(&self, object: &[bool]) -> bool {
@@ -80,12 +108,21 @@ impl Task<'_> {
     }
 }
 
-/// Whether the object's colours are unmistakable, and next to none of them are left outside it.
-fn parts_cleanly(object: &[bool], evidence: &[i32]) -> bool {
-    let (mut size, mut doubts) = (0, 0);
-    for (&object, &evidence) in object.iter().zip(evidence) {
-        size += usize::from(object);
-        doubts += usize::from(object != (evidence > STRONGEST_EVIDENCE / 2));
-    }
-    doubts * 2 < size
+fn count(flags: impl Iterator<Item = bool>) -> usize {
+    flags.map(usize::from).sum()
+}
+
+/// Whether nearly every colour that speaks for the object at all does so clearly.
+fn leaves_no_doubt(evidence: &[i32]) -> bool {
+    let above = |least: i32| count(evidence.iter().map(|&evidence| evidence > least));
+    10 * above(FAINT_EVIDENCE) < 11 * above(CLEAR_EVIDENCE)
+}
+
+fn stands_out(object: &[bool], evidence: &[i32]) -> bool {
+    let mean = |side: bool| {
+        let sum: i32 =
+            object.iter().zip(evidence).map(|(&object, evidence)| evidence * i32::from(object == side)).sum();
+        i64::from(sum) / count(object.iter().map(|&object| object == side)).max(1) as i64
+    };
+    mean(true) - mean(false) >= LEAST_SEPARATION
 }

@@ -1,11 +1,37 @@
-//! Correcting a cut with keep and remove strokes.
+//! Correcting a cut with keep and remove strokes. The whole grid is cut again with their guidance,
+//! but only the changes that a stroke asked for are taken over, so finished edges stay put.
 
-use super::cells::Cells;
+use rayon::prelude::*;
+
+use super::cells::{Cells, NAT};
+use super::pieces::{pieces, tidy};
 use super::rounds::Task;
 use super::{Solver, Unstroked};
 use crate::cancel::Cancel;
 use crate::error::Result;
-use crate::ops::cutout::marks::certainty;
+use crate::ops::cutout::marks::{INSIDE, KEEP, OUTSIDE, REMOVE, certainty};
+
+/// The rectangle's prior counts for one part in so many beside strokes.
+const PRIOR_PARTS: i32 = 5;
+/// In natural units: the pull towards the side whose marks are nearer by path, and the further pull
+/// on the patch of like colour that a stroke lies in.
+const LEANING: f32 = 1.5;
+const GRIP: f32 = 5.0;
+/// The pull of background and of object to stay as they were, which fades close to a stroke against them.
+const HABIT: [f32; 2] = [-0.2, 0.8];
+const CLOSE: f32 = 30.0;
+/// A stroke's grip ends at this cost of path, or half way to the other side's marks.
+const GRIP_REACH: f32 = 150.0;
+/// Paths dearer than this are all alike.
+const FARTHEST: f32 = 1000.0;
+/// How much the cut without strokes counts in choosing cells to learn from, and how sure a cell must be.
+const OLD_CUT_WEIGHT: i32 = 7 * NAT / 10;
+const LEAST_BELIEF: i32 = 4 * NAT / 10;
+/// Differences of colour well under this many levels are shading, and cost a path little.
+const SHADING: f32 = 30.0;
+/// Squared differences above this are the scene's texture, however common they are.
+const STRONGEST_GRAIN: f32 = 100.0;
+const STEP_COST: f32 = 0.3;
 
 pub fn corrected(
     cells: &Cells,
@@ -14,11 +40,104 @@ pub fn corrected(
     rounds: usize,
     cancel: &Cancel,
 ) -> Result<Vec<bool>> {
-    let start: Vec<_> =
-        cells.marks.iter().zip(&unstroked.object).map(|(&mark, &was)| certainty(mark).unwrap_or(was)).collect();
-    if start == unstroked.object {
-        return Ok(start);
+    let before = &unstroked.object;
+    let disputed: Vec<bool> =
+        cells.marks.iter().zip(before).map(|(&mark, &was)| certainty(mark) == Some(!was)).collect();
+    if !disputed.contains(&true) {
+        return Ok(before.clone());
     }
-    let task = Task { cells, marks: &cells.marks, prior: &unstroked.prior, rounds, cancel };
-    task.solve(solver, start.into_iter().map(Some).collect())
+    let guidance = guidance(cells, before);
+    let prior: Vec<i32> = unstroked.prior.iter().map(|prior| prior / PRIOR_PARTS).collect();
+
+    let side = |cell: usize| {
+        let belief = guidance[cell] + prior[cell] + if before[cell] { OLD_CUT_WEIGHT } else { -OLD_CUT_WEIGHT };
+        certainty(cells.marks[cell]).or((belief.abs() > LEAST_BELIEF).then_some(belief > 0))
+    };
+    let task = Task { cells, marks: &cells.marks, prior: &prior, guidance: Some(&guidance), rounds, cancel };
+    let guided = task.solve(solver, (0..cells.count()).map(side).collect())?;
+    let mut object = with_changes_at(cells, &disputed, before, &guided);
+    tidy(&mut object, &cells.marks, cells.width);
+    Ok(object)
+}
+
+/// `before`, with those patches of `after` that differ from it and hold a disputed cell.
+fn with_changes_at(cells: &Cells, disputed: &[bool], before: &[bool], after: &[bool]) -> Vec<bool> {
+    let within_two = |members: &dyn Fn(usize) -> bool| cells.near((0..cells.count()).map(members), &[1, 1]);
+    // An edge that moved by a cell or two leaves a sliver, which would join distant patches together.
+    let beside = [false, true].map(|side| within_two(&|cell| before[cell] == side && after[cell] == side));
+    let is_sliver = |cell: usize| beside[0][cell] && beside[1][cell] && !disputed[cell];
+    let mut object = before.to_vec();
+    for side in [false, true] {
+        let changed = (0..cells.count()).map(|cell| before[cell] != side && after[cell] == side && !is_sliver(cell));
+        let mut wanted = vec![false; cells.count()];
+        for patch in pieces(changed.collect(), cells.width) {
+            if patch.cells().any(|cell| disputed[cell]) {
+                patch.cells().for_each(|cell| wanted[cell] = true);
+            }
+        }
+        for ((object, &after), reached) in object.iter_mut().zip(after).zip(within_two(&|cell| wanted[cell])) {
+            *object = if reached && after == side { side } else { *object };
+        }
+    }
+    object
+}
+
+/// Each cell's pull towards the object, from how cheaply each kind of mark reaches it.
+fn guidance(cells: &Cells, before: &[bool]) -> Vec<i32> {
+    let grain = grain(cells);
+    let step = |&contrast: &f32| {
+        let contrast = (contrast - grain).max(0.0);
+        (contrast / (contrast.sqrt() + SHADING) + STEP_COST).min(FARTHEST)
+    };
+    let steps = cells.contrasts.each_ref().map(|contrasts| contrasts.iter().map(step).collect());
+    let costs: Vec<_> =
+        [KEEP | INSIDE, REMOVE, OUTSIDE].par_iter().map(|&flags| path_costs(cells, &steps, flags)).collect();
+    let has_keep = costs[0].contains(&0.0);
+    let grip = |own: f32, other: f32| (1.0 - own / GRIP_REACH.min(other / 2.0 + 0.01)).max(0.0);
+    let pull = |cell: usize| {
+        let (keep, remove, outside) = (costs[0][cell], costs[1][cell], costs[2][cell]);
+        let against = if before[cell] { remove } else { keep };
+        let habit = HABIT[usize::from(before[cell])] * (against / CLOSE).min(1.0);
+        let background = remove.min(outside);
+        // With no keep stroke, only what is close to background leans either way.
+        let keep = if has_keep { keep } else { background.max(CLOSE) };
+        let leaning = (background - keep) / (background + keep + 1.0);
+        ((habit + LEANING * leaning + GRIP * (grip(keep, background) - grip(remove, keep))) * NAT as f32) as i32
+    };
+    (0..cells.count()).map(pull).collect()
+}
+
+/// The contrast that noise alone gives: its median is about twice the lower quartile of all contrasts.
+fn grain(cells: &Cells) -> f32 {
+    let mut contrasts: Vec<f32> =
+        cells.contrasts[0].iter().step_by(7).copied().filter(|contrast| contrast.is_finite()).collect();
+    let quartile = contrasts.len() / 4;
+    if contrasts.is_empty() {
+        0.0
+    } else {
+        (2.0 * *contrasts.select_nth_unstable_by(quartile, f32::total_cmp).1).min(STRONGEST_GRAIN)
+    }
+}
+
+/// The cost of the cheapest path from a cell with any of `flags`, by sweeps forth and back.
+fn path_costs(cells: &Cells, steps: &[Vec<f32>; 4], flags: u8) -> Vec<f32> {
+    let mut costs: Vec<f32> = cells.marks.iter().map(|mark| if mark & flags != 0 { 0.0 } else { FARTHEST }).collect();
+    // A step off the grid costs `FARTHEST`, so where its offset leads does not matter.
+    costs.resize(cells.count() + cells.width + 1, FARTHEST);
+    let (offsets, lesser) = (cells.offsets(), |first: f32, second: f32| if first < second { first } else { second });
+    for _ in 0..2 {
+        for cell in 0..cells.count() {
+            let own = costs[cell];
+            for (offset, steps) in offsets.into_iter().zip(steps) {
+                costs[cell + offset] = lesser(costs[cell + offset], own + steps[cell]);
+            }
+        }
+        for cell in (0..cells.count()).rev() {
+            let through =
+                offsets.into_iter().zip(steps).rev().map(|(offset, steps)| costs[cell + offset] + steps[cell]);
+            costs[cell] = through.fold(costs[cell], lesser);
+        }
+    }
+    costs.truncate(cells.count());
+    costs
 }

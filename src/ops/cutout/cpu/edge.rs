@@ -14,17 +14,21 @@ use crate::raster::Raster;
 
 const WINDOW: usize = 32;
 const MARGIN: usize = 4;
-const TILE: usize = WINDOW - 2 * MARGIN;
+pub const TILE: usize = WINDOW - 2 * MARGIN;
 /// The votes of a pixel that is surely object. One with none is surely background; the rest are open.
 const ALL_VOTES: u8 = 16;
 const PULL_PER_VOTE: i32 = NAT / 8;
 const COLOUR_PULL: i32 = 4 * NAT;
 /// Colours nearer than this, squared, are not told apart.
 const NOISE: i32 = 48;
+/// Stands for the distance to a side with no sure pixel near, as beside a thin part.
+const UNSEEN: i32 = 1200;
+/// A speck's own edge must not pass for the typical contrast, so its window counts as so many pixels.
+const FEWEST_AVERAGED: usize = 64;
 /// How far away, in each direction, sure colours are looked for.
 const SAMPLE_DISTANCES: [i32; 2] = [3, 5];
 /// Straight and diagonal links between like pixels, with four neighbours and with eight.
-const LINKS: [[i32; 2]; 2] = [[8 * NAT, 0], [4 * NAT, 3 * NAT]];
+pub const LINKS: [[i32; 2]; 2] = [[8 * NAT, 0], [4 * NAT, 3 * NAT]];
 
 impl Cpu {
     pub(super) fn refine(&self, pixels: &Raster, rough: &Raster, shift: u32, kind: Connectivity) -> Result<Raster> {
@@ -109,7 +113,7 @@ impl Level<'_> {
             open.extend(columns.clone().filter(|&x| is_open(self.votes.at(x, y))).map(|x| (x, y)));
         }
         let contrast = open.iter().map(|&(x, y)| self.contrast_at(x, y)).sum::<i32>();
-        let typical = contrast / (2 * open.len() as i32) + 1;
+        let typical = contrast / (2 * open.len().max(FEWEST_AVERAGED) as i32) + 1;
         graph.clear();
         for &(x, y) in &open {
             let (node, own) = (graph.node((x - left) as usize, (y - top) as usize), self.pixels.at(x, y));
@@ -150,9 +154,7 @@ impl Level<'_> {
             }
         }
         let by_votes = (i32::from(self.votes.at(x, y)) - i32::from(ALL_VOTES / 2)) * PULL_PER_VOTE;
-        match nearest {
-            [i32::MAX, _] | [_, i32::MAX] => by_votes,
-            [background, object] => by_votes + COLOUR_PULL * (background - object) / (background + object + NOISE),
-        }
+        let [background, object] = nearest.map(|distance| if distance == i32::MAX { UNSEEN } else { distance });
+        by_votes + COLOUR_PULL * (background - object) / (background + object + NOISE)
     }
 }

@@ -79,6 +79,29 @@ impl Graph {
         self.nodes[node].tree == SOURCE
     }
 
+    /// Sends all the flow that can go along straight lines. Weak pulls between strong links would
+    /// otherwise take a long path each, and this moves most of them at once.
+    pub fn drain_lines(&mut self) {
+        let mut offers = vec![0i16; self.nodes.len()];
+        for direction in [2, 0, 1, 3] {
+            let step = self.offsets[direction] as usize;
+            // What the line so far can give to each node, or if negative take from it.
+            for node in step..self.nodes.len() {
+                let (before, back) = (&self.nodes[node - step], self.nodes[node].room[direction ^ 4]);
+                let offer = before.pull + i32::from(offers[node - step]);
+                offers[node] = offer.min(before.room[direction].into()).max((-back).into()) as i16;
+            }
+            for node in (step..self.nodes.len()).rev() {
+                let (offer, wanted) = (i32::from(offers[node]), -self.nodes[node].pull);
+                let amount = wanted.min(offer.max(0)).max(offer.min(0));
+                self.send(node - step, direction, amount as i16);
+                self.nodes[node].pull += amount;
+                self.nodes[node - step].pull -= amount;
+            }
+            offers.fill(0);
+        }
+    }
+
     pub fn solve(&mut self) {
         self.plant_trees();
         while let Some(node) = self.active.pop_front() {

@@ -1,23 +1,29 @@
 //! The cutout's pixel work on the CPU. Each file has its twin in `kernels/cutout/`.
 
+mod band;
 mod compose;
 mod edge;
 mod flow;
+mod matte;
+mod pairs;
 mod planes;
 mod solver;
+mod wisps;
 
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use self::planes::{Grid, Pixel};
+pub use self::edge::{LINKS, TILE};
+pub use self::matte::{JUMPS, STRIDES};
 use super::Connectivity;
 use super::area::{Area, Frame};
 use super::coarse::{Cells, Solver};
-use super::pipeline::{Layer, Processor, Scene};
+use super::pipeline::{Layer, MIXED, Processor, Scene, Spread, Wisps};
 use super::view::View;
 use crate::cancel::Cancel;
 use crate::cpu::Level;
 use crate::error::Result;
+use crate::ops::{Job, Plan};
 use crate::raster::{Channels, Depth, Raster, Shape};
 
 /// Enough work for one task, and little enough to do between two looks at `cancel`.
@@ -64,6 +70,10 @@ impl Processor for Cpu {
         self.halve(pixels)
     }
 
+    fn sampled(&self, pixels: &Raster, cells: [usize; 2]) -> Result<Raster> {
+        self.sample(pixels, cells)
+    }
+
     fn solver(&self, cells: &Cells) -> Result<impl Solver> {
         Ok(solver::CpuSolver::new(cells, self.simd))
     }
@@ -72,19 +82,32 @@ impl Processor for Cpu {
         self.refine(pixels, rough, shift, connectivity)
     }
 
-    fn layer(&self, mut pixels: Raster, labels: &Raster) -> Result<Raster> {
-        self.fill_rows(&mut pixels, |y, row: &mut [Pixel]| {
-            row.iter_mut().zip(Grid::of(labels).row(y)).for_each(|(pixel, &label)| pixel[3] = label);
-        })?;
-        Ok(pixels)
+    fn with_wisps(&self, mut labels: Raster, wisps: &Wisps<Raster>) -> Result<Raster> {
+        self.add_wisps(&mut labels, wisps).map(|()| labels)
+    }
+
+    fn hard_layer(&self, pixels: Raster, labels: &Raster) -> Result<Raster> {
+        self.with_alpha(pixels, labels)
+    }
+
+    fn soft_layer(&self, pixels: Raster, labels: Raster, nearby: &Raster, reach: i32) -> Result<Raster> {
+        self.solve_band(pixels, labels, nearby, reach)
     }
 
     fn coverage(&self, input: &Raster, marks: Option<&Raster>, layer: &Layer<Raster>) -> Result<Raster> {
         self.cover(input, marks, layer)
     }
 
-    fn spread(&self, plane: &Raster, step: [i32; 2], greatest: bool) -> Result<Raster> {
-        if greatest { self.spread_by(plane, step, u8::max) } else { self.spread_by(plane, step, u8::min) }
+    fn spread(&self, plane: &Raster, step: [i32; 2], what: Spread) -> Result<Raster> {
+        match what {
+            Spread::Least => self.spread_by(plane, step, u8::min),
+            Spread::Greatest => self.spread_by(plane, step, u8::max),
+            Spread::Disagreement => self.spread_by(plane, step, |own, other| if own == other { own } else { MIXED }),
+        }
+    }
+
+    fn filtered(&self, plane: &Raster, plan: &dyn Plan) -> Result<Raster> {
+        plan.run_cpu(plane, &mut Job { simd: self.simd, ..Job::new(&self.cancel) })
     }
 
     fn bounds(&self, plane: &Raster) -> Result<Option<Area>> {

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::{Cpu, grey_like};
 use crate::error::Result;
-use crate::ops::cutout::area::Frame;
+use crate::ops::cutout::area::{Frame, middle};
 use crate::ops::cutout::marks::{self, INSIDE, KEEP, OUTSIDE};
 use crate::ops::cutout::pipeline::Layer;
 use crate::raster::{Channels, Depth, Raster, Sample, Shape, with_kind};
@@ -108,6 +108,25 @@ impl Cpu {
             }
         })?;
         Ok(half)
+    }
+
+    pub(super) fn sample(&self, pixels: &Raster, [width, height]: [usize; 2]) -> Result<Raster> {
+        let (source, mut samples) =
+            (Grid::<Pixel>::of(pixels), Raster::for_overwrite(pixels.shape().with_size(width, height)));
+        let columns: Vec<_> = (0..width).map(|x| middle(x, width, source.width)).collect();
+        self.fill_rows(&mut samples, |y, row: &mut [Pixel]| {
+            let pixels = source.row(middle(y, height, source.height));
+            row.iter_mut().zip(&columns).for_each(|(sample, &x)| *sample = pixels[x]);
+        })?;
+        Ok(samples)
+    }
+
+    pub(super) fn with_alpha(&self, mut pixels: Raster, alpha: &Raster) -> Result<Raster> {
+        self.fill_rows(&mut pixels, |y, row: &mut [Pixel]| {
+            let with = |[red, green, blue, _]: Pixel, alpha| [red, green, blue, alpha];
+            row.iter_mut().zip(alpha.row::<u8>(y)).for_each(|(pixel, &alpha)| *pixel = with(*pixel, alpha));
+        })?;
+        Ok(pixels)
     }
 
     pub(super) fn cover(&self, input: &Raster, marks: Option<&Raster>, layer: &Layer<Raster>) -> Result<Raster> {

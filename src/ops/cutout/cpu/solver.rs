@@ -3,12 +3,18 @@
 use rayon::prelude::*;
 
 use super::flow::Graph;
+use super::planes::Pixel;
 use crate::cpu::{Level, simd};
 use crate::error::Result;
-use crate::ops::cutout::coarse::{Cells, Features, Gaussian, Models, Moments, NAT, STRONGEST_EVIDENCE, Solver, Split};
+use crate::ops::cutout::coarse::{
+    Cells, Features, Gaussian, Models, Moments, NAT, STRONGEST_EVIDENCE, Solver, Split, colour_features,
+};
 
 /// Cells to a task. Sums of so many products of features fit 32 bits.
 const CHUNK: usize = 256;
+/// Costs further apart than the range do not blend, and equal ones blend to ln 2 less.
+const BLEND_RANGE: f32 = 3.25;
+const BLEND_DEPTH: f32 = 0.0656;
 
 pub struct CpuSolver {
     simd: Level,
@@ -23,18 +29,30 @@ pub struct CpuSolver {
 impl CpuSolver {
     pub fn new(cells: &Cells, simd: Level) -> Self {
         let mut graph = Graph::new(cells.width, cells.height);
-        for ((x, y), links) in cells.places().zip(&cells.links) {
-            (0..4).for_each(|direction| graph.link(graph.node(x, y), direction, links[direction]));
+        for (y, row) in cells.links.chunks(cells.width).enumerate() {
+            for (x, links) in row.iter().enumerate() {
+                (0..4).for_each(|direction| graph.link(graph.node(x, y), direction, links[direction]));
+            }
         }
-        let by_feature = |chunk: &[Features]| {
-            std::array::from_fn(|axis| std::array::from_fn(|cell| chunk.get(cell).map_or(0, |features| features[axis])))
-        };
-        let chunks = cells.features.chunks(CHUNK).map(by_feature).collect();
+        let chunks = by_feature(&cells.features);
         Self { simd, width: cells.width, chunks, groups: Vec::new(), graph, pulls: vec![0; cells.count()] }
     }
 }
 
+fn by_feature(features: &[Features]) -> Vec<[[i16; CHUNK]; 4]> {
+    let mut chunks = vec![[[0; CHUNK]; 4]; features.len().div_ceil(CHUNK)];
+    for (cell, features) in features.iter().enumerate() {
+        (0..4).for_each(|axis| chunks[cell / CHUNK][axis][cell % CHUNK] = features[axis]);
+    }
+    chunks
+}
+
 impl Solver for CpuSolver {
+    fn set_features(&mut self, features: &[Features]) -> Result<()> {
+        self.chunks = by_feature(features);
+        Ok(())
+    }
+
     fn set_groups(&mut self, groups: Vec<u8>) -> Result<()> {
         self.groups = groups;
         self.groups.resize(self.chunks.len() * CHUNK, u8::MAX);
@@ -64,6 +82,7 @@ impl Solver for CpuSolver {
             (0..self.width).for_each(|x| self.graph.add_pull(self.graph.node(x, y), new[x] - old[x]));
         }
         self.pulls.copy_from_slice(pulls);
+        self.graph.drain_lines();
         self.graph.solve();
         let mut object = Vec::with_capacity(pulls.len());
         for y in 0..pulls.len() / self.width {
@@ -80,7 +99,8 @@ fn split_chunk(features: &[[i16; CHUNK]; 4], groups: &mut [u8; CHUNK], split: &S
     }
     let mut moves = [0i16; CHUNK];
     for cell in 0..CHUNK {
-        let along: i32 = (0..4).map(|axis| split.axis[axis] * i32::from(features[axis][cell])).sum();
+        let share = |axis: usize| split.axis[axis] * i32::from(features[axis][cell]);
+        let along = share(0) + share(1) + share(2) + share(3);
         moves[cell] = i16::from((groups[cell] == split.from as u8) & (along > split.threshold));
         groups[cell] = if moves[cell] != 0 { split.to as u8 } else { groups[cell] };
     }
@@ -99,7 +119,11 @@ fn split_chunk(features: &[[i16; CHUNK]; 4], groups: &mut [u8; CHUNK], split: &S
 
 #[inline(always)]
 fn sum_of_products(first: &[i16; CHUNK], second: &[i16; CHUNK]) -> i64 {
-    first.iter().zip(second).map(|(&first, &second)| i32::from(first) * i32::from(second)).sum::<i32>().into()
+    let mut sum = 0;
+    for cell in 0..CHUNK {
+        sum += i32::from(first[cell]) * i32::from(second[cell]);
+    }
+    sum.into()
 }
 
 #[inline(always)]
@@ -109,11 +133,22 @@ fn chunk_evidence(features: &[[i16; CHUNK]; 4], models: &Models) -> [i32; CHUNK]
         for gaussian in model {
             for (cell, least) in costs.iter_mut().enumerate() {
                 let cost = cost(gaussian, [features[0][cell], features[1][cell], features[2][cell], features[3][cell]]);
-                *least = if cost < *least { cost } else { *least };
+                *least = either(*least, cost);
             }
         }
     }
-    std::array::from_fn(|cell| evidence_from(costs[0][cell], costs[1][cell]))
+    let mut evidence = [0; CHUNK];
+    for cell in 0..CHUNK {
+        evidence[cell] = evidence_from(costs[0][cell], costs[1][cell]);
+    }
+    evidence
+}
+
+/// The evidence of one pixel's colour, under models that have no texture.
+pub fn colour_evidence(pixel: Pixel, models: &Models) -> i32 {
+    let least =
+        |side: usize| models[side].iter().map(|gaussian| cost(gaussian, colour_features(pixel))).fold(f32::MAX, either);
+    evidence_from(least(0), least(1))
 }
 
 #[inline(always)]
@@ -125,8 +160,19 @@ fn cost(Gaussian { mean, whitening: w, offset }: &Gaussian, features: Features) 
     offset + white[0] * white[0] + white[1] * white[1] + white[2] * white[2] + white[3] * white[3]
 }
 
+/// The cost under either of two components: close to −ln(exp(−first) + exp(−second)). The lesser
+/// alone would favour whichever side spends fewer components on a colour that both have.
+#[inline(always)]
+fn either(first: f32, second: f32) -> f32 {
+    let closeness = BLEND_RANGE - (first - second).abs();
+    let closeness = if closeness > 0.0 { closeness } else { 0.0 };
+    (if first < second { first } else { second }) - BLEND_DEPTH * closeness * closeness
+}
+
 #[inline(always)]
 fn evidence_from(background_cost: f32, object_cost: f32) -> i32 {
     let limit = STRONGEST_EVIDENCE as f32;
-    ((background_cost - object_cost) * NAT as f32).clamp(-limit, limit) as i32
+    // Adding 2^23 leaves the rounded integer in the low bits, and unlike a cast it vectorises.
+    let shifted = ((background_cost - object_cost) * NAT as f32).clamp(-limit, limit) + (8_388_608.0 + limit);
+    (shifted.to_bits() & 0xFFFF) as i32 - STRONGEST_EVIDENCE
 }

@@ -1,0 +1,60 @@
+//! The views, and growing, feathering and cropping.
+
+use super::*;
+
+fn square(x: usize, y: usize) -> bool {
+    block(30, 20, 40, 40)(x, y)
+}
+
+fn shown(words: &str) -> Raster {
+    cut(&format!("rect=20,10,60,60 edge=hard {words}"), &scene(100, 80, square))
+}
+
+fn pixel(raster: &Raster, x: usize, y: usize) -> Vec<u16> {
+    (0..raster.shape().channels.count()).map(|channel| raster.sample(x, y, channel)).collect()
+}
+
+#[test]
+fn every_view_keeps_the_objects_colours() {
+    let picture = scene(100, 80, square);
+    let [cutout, over, tint, outline] = ["", "background=#102030", "show=tint", "show=outline"].map(shown);
+    for view in [&cutout, &over, &tint, &outline] {
+        assert_eq!(pixel(view, 50, 40)[..3], pixel(&picture, 50, 40));
+    }
+    assert_eq!([cutout.sample(50, 40, 3), cutout.sample(5, 5, 3)], [255, 0]);
+    assert_eq!(pixel(&over, 5, 5), [0x10, 0x20, 0x30]);
+    assert!(tint.sample(5, 5, 2) < picture.sample(5, 5, 2) * 3 / 4);
+    let outlined: Vec<_> = (0..100).filter(|&x| pixel(&outline, x, 40) != pixel(&picture, x, 40)).collect();
+    assert_eq!(outlined, [29, 30, 69, 70]);
+}
+
+#[test]
+fn growing_moves_the_edge_by_about_that_distance() {
+    for grow in [1, 2, 5, 17] {
+        let mask = shown(&format!("show=mask grow={grow}"));
+        for (x, y) in places(&mask) {
+            let beyond =
+                |place: usize, first: usize| first.saturating_sub(place).max(place.saturating_sub(first + 39)) as f64;
+            let (distance, is_in) = (beyond(x, 30).hypot(beyond(y, 20)), mask.sample(x, y, 0) == 255);
+            assert!(
+                if is_in { distance < 1.1 * f64::from(grow) + 1.0 } else { distance > f64::from(grow) - 0.5 },
+                "{grow}: {x},{y}"
+            );
+        }
+    }
+    assert_eq!(wrong_pixels(&shown("show=mask grow=-7"), block(37, 27, 26, 26)), 0);
+}
+
+#[test]
+fn feathering_fades_the_edge_over_that_distance() {
+    let mask = shown("show=mask feather=8");
+    let row: Vec<u16> = (21..=38).map(|x| mask.sample(x, 40, 0)).collect();
+    assert!(row.is_sorted() && row[0] < 8 && row[17] > 247 && row[8] + row[9] == 255, "{row:?}");
+}
+
+#[test]
+fn cropping_keeps_just_the_object() {
+    let (cropped, whole) = (shown("crop grow=2"), shown("grow=2"));
+    assert_eq!([cropped.width(), cropped.height()], [44, 44]);
+    assert!(places(&cropped).all(|(x, y)| pixel(&cropped, x, y) == pixel(&whole, x + 28, y + 18)));
+}
