@@ -38,7 +38,7 @@ pub struct Sweep {
     pub operations: Vec<&'static str>,
     /// From small to large.
     pub rows: Vec<SweepRow>,
-    /// Of the picture at its own size.
+    /// At the largest size.
     pub transfers: Vec<RoundTrip>,
 }
 
@@ -57,8 +57,9 @@ impl Sweep {
         factors.sort_by(f64::total_cmp);
 
         let mut sweep = Self { operations: steps.iter().map(|step| step.operation.name).collect(), ..Self::default() };
+        let mut input = picture.clone();
         for factor in factors {
-            let input = if factor == 1.0 { picture.clone() } else { resized(picture, factor, cancel)? };
+            input = if factor == 1.0 { picture.clone() } else { resized(picture, factor, cancel)? };
             let steps = steps.iter().map(|step| on_object(step, factor)).collect::<Result<Vec<_>>>()?;
             let time = |mut runner| measure(&mut runner, &input, &steps, TIME_A_SIZE, cancel);
             let cpu = match time(Runner::cpu()) {
@@ -74,7 +75,7 @@ impl Sweep {
             }
         }
         if let Some(gpu) = gpu {
-            sweep.transfers = gpu.round_trips(picture)?;
+            sweep.transfers = gpu.round_trips(&input)?;
             show(&sweep);
         }
         Ok(())

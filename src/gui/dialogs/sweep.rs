@@ -33,6 +33,9 @@ impl SweepDialog {
         let has_gpu = self.sweep.rows.iter().any(|row| row.gpu.is_some());
         match self.sweep.gpu_pays_from() {
             _ if self.running.is_some() => "Measuring…".into(),
+            Some(row) if row.size == self.sweep.rows[0].size => {
+                "With its transfers, the GPU pays at all these sizes.".into()
+            }
             Some(SweepRow { size: [width, height], .. }) => {
                 format!("With its transfers, the GPU pays from {width}×{height} up.")
             }
@@ -124,7 +127,7 @@ fn plot(ui: &mut Ui, sweep: &Sweep, width: f32) {
             plot.line(Line::new(name, points.clone()).color(colour).style(style).width(2.0));
             plot.points(Points::new(name, points).color(colour).radius(3.0));
         }
-        if let Some(row) = sweep.gpu_pays_from() {
+        if let Some(row) = sweep.gpu_pays_from().filter(|row| row.size != sweep.rows[0].size) {
             plot.vline(VLine::new("", row.megapixels().log10()).color(colours.good).style(LineStyle::dotted_loose()));
         }
     });

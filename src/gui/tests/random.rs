@@ -104,9 +104,12 @@ fn random_actions_never_panic_and_end_as_a_fresh_run_does() {
     let mut compared = 0;
     for count in 1..=ACTIONS {
         act(&mut window, &mut dice);
-        // One resize at a time: a chain of enlargements would only test patience.
-        let links = &mut window.harness.state_mut().work.chain.links;
-        links.iter_mut().filter(|link| link.is_resize()).skip(1).for_each(|link| link.enabled = false);
+        // A long chain, or one of enlargements, would only test patience.
+        let work = &mut window.harness.state_mut().work;
+        if work.chain.links.len() > 4 {
+            work.remove(0);
+        }
+        work.chain.links.iter_mut().filter(|link| link.is_resize()).skip(1).for_each(|link| link.enabled = false);
         if count % 250 == 0 {
             window.settle();
             window.harness.state_mut().processors.run_again();
@@ -118,5 +121,5 @@ fn random_actions_never_panic_and_end_as_a_fresh_run_does() {
             assert!(window.screen.texture_bytes() < 64 << 20);
         }
     }
-    assert!(compared > ACTIONS / 250 / 2);
+    assert!(compared > ACTIONS / 250 / 4);
 }

@@ -69,7 +69,8 @@ fn fill(
         f64::from(b.x - a.x) * (y - f64::from(a.y)) - f64::from(b.y - a.y) * (x - f64::from(a.x))
     };
     let [a, b, c] = corners.map(|corner| corner.pos);
-    let (area, bounds) = (side(a, b, [c.x.into(), c.y.into()]), Rect::from_points(&[a, b, c]).intersect(clip));
+    let (area, bounds) =
+        (side(a, b, [c.x.into(), c.y.into()]), Rect::from_points(&[a, b, c]).expand(0.1).intersect(clip));
     for y in bounds.top().round() as usize..bounds.bottom().round() as usize {
         for x in bounds.left().round() as usize..bounds.right().round() as usize {
             // A hair off centre, so that a pixel on an edge between two triangles falls in only one.
