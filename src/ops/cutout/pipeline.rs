@@ -164,12 +164,12 @@ impl Cutout {
         let cells = Cells::new(&top, frame, connectivity);
         let (rough, models) = coarse::cut(&cells, &samples, processor.solver(&cells)?, rounds, unstroked, &job.cancel)?;
         let rough = processor.upload(cells.enlarged(&rough, top.shape()))?;
-        reach(job, 0.3)?;
+        reach(job, 0.2)?;
 
         let mut labels = processor.refined(&pyramid[frame.halvings], &rough, 0, connectivity)?;
         for level in (0..frame.halvings).rev() {
             labels = processor.refined(&pyramid[level], &labels, 1, connectivity)?;
-            reach(job, 0.3 + 0.3 / (level + 1) as f32)?;
+            reach(job, 0.2 + 0.15 / (level + 1) as f32)?;
         }
         let wisps = Wisps {
             pixels: &pyramid[0],
@@ -181,7 +181,7 @@ impl Cutout {
             least_pixels: 1 << means_level,
         };
         let labels = processor.with_wisps(labels, &wisps)?;
-        reach(job, 0.7)?;
+        reach(job, 0.45)?;
 
         let pixels = pyramid.swap_remove(0);
         drop(pyramid);

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::flow::Graph;
 use super::planes::{Grid, Pixel, distance_squared};
 use super::{Cpu, grey_like};
+use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::ops::cutout::Connectivity;
 use crate::ops::cutout::coarse::{DIRECTIONS, NAT};
@@ -38,10 +39,7 @@ impl Cpu {
         let level = Level { pixels, votes: Grid::of(&votes), links: LINKS[kind as usize] };
         labels.bytes_mut().par_chunks_mut(TILE * pixels.width).enumerate().try_for_each_init(
             || Graph::new(WINDOW, WINDOW),
-            |graph, (index, rows)| {
-                level.label_tiles(graph, index * TILE, rows);
-                self.cancel.check()
-            },
+            |graph, (index, rows)| level.label_tiles(graph, index * TILE, rows, &self.cancel),
         )?;
         Ok(labels)
     }
@@ -67,7 +65,7 @@ fn vote_row(pixels: &[Pixel], rough: Grid<u8>, shift: u32, y: usize, votes: &mut
 
 #[inline(always)]
 fn is_open(votes: u8) -> bool {
-    votes % ALL_VOTES != 0
+    !votes.is_multiple_of(ALL_VOTES)
 }
 
 /// Falls with the squared `contrast`, to a quarter at twice the `typical` one.
@@ -86,7 +84,7 @@ struct Level<'a> {
 
 impl Level<'_> {
     /// Labels the row of tiles that starts at `top`.
-    fn label_tiles(self, graph: &mut Graph, top: usize, labels: &mut [u8]) {
+    fn label_tiles(self, graph: &mut Graph, top: usize, labels: &mut [u8], cancel: &Cancel) -> Result<()> {
         let width = self.votes.width;
         let mut has_open = vec![false; width];
         for (y, labels) in labels.chunks_mut(width).enumerate() {
@@ -96,16 +94,18 @@ impl Level<'_> {
             }
         }
         for left in (0..width).step_by(TILE).filter(|&left| has_open[left..width.min(left + TILE)].contains(&true)) {
-            self.cut_window(graph, [left, top].map(|start| start as i32 - MARGIN as i32));
+            self.build_window(graph, [left, top].map(|start| start as i32 - MARGIN as i32));
+            graph.solve(cancel)?;
             for (y, labels) in labels.chunks_mut(width).enumerate() {
                 for (x, label) in labels[left..].iter_mut().take(TILE).enumerate() {
                     *label |= 255 * u8::from(graph.is_with_source(graph.node(x + MARGIN, y + MARGIN)));
                 }
             }
         }
+        cancel.check()
     }
 
-    fn cut_window(self, graph: &mut Graph, [left, top]: [i32; 2]) {
+    fn build_window(self, graph: &mut Graph, [left, top]: [i32; 2]) {
         let window = |start: i32, side: usize| start.max(0)..(start + WINDOW as i32).min(side as i32);
         let (columns, rows) = (window(left, self.votes.width), window(top, self.votes.height));
         let mut open = Vec::with_capacity(WINDOW * WINDOW);
@@ -130,7 +130,6 @@ impl Level<'_> {
             }
             graph.add_pull(node, pull);
         }
-        graph.solve();
     }
 
     /// The squared differences to the next pixel across and the next one down.

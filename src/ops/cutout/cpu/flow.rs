@@ -3,6 +3,8 @@
 
 use std::collections::VecDeque;
 
+use crate::cancel::Cancel;
+use crate::error::Result;
 use crate::ops::cutout::coarse::DIRECTIONS;
 
 const FREE: u8 = 0;
@@ -102,9 +104,10 @@ impl Graph {
         }
     }
 
-    pub fn solve(&mut self) {
+    pub fn solve(&mut self, cancel: &Cancel) -> Result<()> {
         self.plant_trees();
         while let Some(node) = self.active.pop_front() {
+            cancel.check()?;
             let node = node as usize;
             while let Some((from, direction)) = self.grow(node) {
                 self.time += 1;
@@ -115,6 +118,7 @@ impl Graph {
             }
             self.nodes[node].is_queued = false;
         }
+        Ok(())
     }
 
     #[inline(always)]

@@ -51,12 +51,14 @@ impl Cpu {
         let mut layer = self.with_alpha(pixels, &labels)?;
         let grid = Grid::of(&layer);
         let mut pairs: Vec<Pair> = each_slot!(self, band, slot => gathered(grid, &band, band.places[slot], reach))?;
+        self.cancel.set_progress(0.6);
         for jump in JUMPS {
             pairs = each_slot!(self, band, slot => shared(grid, &band, &pairs, slot, jump))?;
         }
         let own = |layer: Grid<Pixel>, slot: usize| layer.at(band.places[slot][0], band.places[slot][1]);
         let guesses: Vec<Guess> = each_slot!(self, band, slot => first_guess(own(grid, slot), pairs[slot]))?;
 
+        self.cancel.set_progress(0.75);
         labels.bytes_mut().fill(255);
         let mut trust = labels;
         scatter(&mut trust, &band, guesses.iter().map(|guess| guess[1]), |sample, trust| *sample = trust);

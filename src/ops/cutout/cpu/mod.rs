@@ -75,7 +75,7 @@ impl Processor for Cpu {
     }
 
     fn solver(&self, cells: &Cells) -> Result<impl Solver> {
-        Ok(solver::CpuSolver::new(cells, self.simd))
+        Ok(solver::CpuSolver::new(cells, self.simd, self.cancel.clone()))
     }
 
     fn refined(&self, pixels: &Raster, rough: &Raster, shift: u32, connectivity: Connectivity) -> Result<Raster> {

@@ -60,7 +60,7 @@ pub fn distance_squared(first: Pixel, second: Pixel) -> i32 {
 #[inline(always)]
 pub fn rgba<T: Sample, const C: usize>(pixel: &[T; C]) -> [u32; 4] {
     let colour = |channel: usize| pixel[if C < 3 { 0 } else { channel }].level();
-    [colour(0), colour(1), colour(2), if C % 2 == 0 { pixel[C - 1].level() } else { T::WHITE }]
+    [colour(0), colour(1), colour(2), if C.is_multiple_of(2) { pixel[C - 1].level() } else { T::WHITE }]
 }
 
 #[inline(always)]

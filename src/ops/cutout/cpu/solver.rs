@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::flow::Graph;
 use super::planes::Pixel;
+use crate::cancel::Cancel;
 use crate::cpu::{Level, simd};
 use crate::error::Result;
 use crate::ops::cutout::coarse::{
@@ -18,6 +19,7 @@ const BLEND_DEPTH: f32 = 0.0656;
 
 pub struct CpuSolver {
     simd: Level,
+    cancel: Cancel,
     width: usize,
     /// A run of cells for each feature, so that loops over cells vectorise. The last is padded.
     chunks: Vec<[[i16; CHUNK]; 4]>,
@@ -27,7 +29,7 @@ pub struct CpuSolver {
 }
 
 impl CpuSolver {
-    pub fn new(cells: &Cells, simd: Level) -> Self {
+    pub fn new(cells: &Cells, simd: Level, cancel: Cancel) -> Self {
         let mut graph = Graph::new(cells.width, cells.height);
         for (y, row) in cells.links.chunks(cells.width).enumerate() {
             for (x, links) in row.iter().enumerate() {
@@ -35,7 +37,7 @@ impl CpuSolver {
             }
         }
         let chunks = by_feature(&cells.features);
-        Self { simd, width: cells.width, chunks, groups: Vec::new(), graph, pulls: vec![0; cells.count()] }
+        Self { simd, cancel, width: cells.width, chunks, groups: Vec::new(), graph, pulls: vec![0; cells.count()] }
     }
 }
 
@@ -83,7 +85,7 @@ impl Solver for CpuSolver {
         }
         self.pulls.copy_from_slice(pulls);
         self.graph.drain_lines();
-        self.graph.solve();
+        self.graph.solve(&self.cancel)?;
         let mut object = Vec::with_capacity(pulls.len());
         for y in 0..pulls.len() / self.width {
             object.extend((0..self.width).map(|x| self.graph.is_with_source(self.graph.node(x, y))));
