@@ -123,39 +123,47 @@ impl App {
             }
         }
         let rect = chart_area(ui).shrink(GAP / 2.0);
-        within(ui, rect, Layout::default(), |ui| {
-            let plot = Plot::new("profile")
-                .include_y(0.0)
-                .include_y(white)
-                .show_background(false)
-                .show_axes([false, false])
-                .show_grid(false);
-            let plot =
-                plot.allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false).label_formatter(
-                    |at| match at {
+        // The labels stand clear of the lines.
+        within(
+            ui,
+            Rect::from_min_max(rect.min + vec2(16.0, 0.0), rect.max - vec2(0.0, 10.0)),
+            Layout::default(),
+            |ui| {
+                let plot = Plot::new("profile")
+                    .include_y(0.0)
+                    .include_y(white)
+                    .show_background(false)
+                    .show_axes([false, false])
+                    .show_grid(false);
+                let plot = plot
+                    .allow_drag(false)
+                    .allow_zoom(false)
+                    .allow_scroll(false)
+                    .allow_boxed_zoom(false)
+                    .label_formatter(|at| match at {
                         HoverPosition::NearDataPoint { position, .. } => {
                             Some(format!("{:.0} at {:.0} px", position.y, position.x))
                         }
                         HoverPosition::Elsewhere { .. } => None,
-                    },
-                );
-            let shown =
-                plot.min_size(vec2(8.0, 8.0)).show(ui, |plot| lines.into_iter().for_each(|line| plot.line(line)));
-            shown.response.accessible_name(format!("Profile over {length:.0} pixels"));
-            for (anchor, text) in [
-                (Align2::LEFT_TOP, format!("{white}")),
-                (Align2::LEFT_BOTTOM, "0".into()),
-                (Align2::RIGHT_BOTTOM, format!("{length:.0} px")),
-            ] {
-                ui.painter().text(
-                    anchor.pos_in_rect(&rect),
-                    anchor,
-                    text,
-                    FontId::proportional(10.0),
-                    palette(ui).weak,
-                );
-            }
-        });
+                    });
+                let shown =
+                    plot.min_size(vec2(8.0, 8.0)).show(ui, |plot| lines.into_iter().for_each(|line| plot.line(line)));
+                shown.response.accessible_name(format!("Profile over {length:.0} pixels"));
+                for (anchor, text) in [
+                    (Align2::LEFT_TOP, format!("{white}")),
+                    (Align2::LEFT_BOTTOM, "0".into()),
+                    (Align2::RIGHT_BOTTOM, format!("{length:.0} px")),
+                ] {
+                    ui.painter().text(
+                        anchor.pos_in_rect(&rect),
+                        anchor,
+                        text,
+                        FontId::proportional(10.0),
+                        palette(ui).weak,
+                    );
+                }
+            },
+        );
     }
 }
 
