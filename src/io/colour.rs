@@ -7,6 +7,7 @@ use moxcms::{CmsError, ColorProfile, Layout, TransformExecutor, TransformOptions
 use rayon::prelude::*;
 
 use super::Picture;
+use crate::cancel::Cancel;
 use crate::raster::{Channels, Depth, Raster, Sample, with_sample};
 
 /// The picture's profile, unless it is for another colour space than the raster's.
@@ -17,9 +18,15 @@ pub(super) fn fitting_profile(picture: &Picture) -> Option<&Arc<[u8]>> {
 
 /// The raster as a screen should get it. With no usable profile it is taken to be sRGB already.
 pub fn to_srgb(picture: &Picture) -> Cow<'_, Raster> {
+    to_srgb_unless_cancelled(picture, &Cancel::default())
+}
+
+/// Once cancelled, it gives the raster back as it is.
+pub fn to_srgb_unless_cancelled<'a>(picture: &'a Picture, cancel: &Cancel) -> Cow<'a, Raster> {
     let (raster, shape) = (&*picture.raster, picture.raster.shape());
     let converted = fitting_profile(picture).and_then(|profile| {
-        let colour = transform(raster, profile, Channels::new(true, shape.channels.has_alpha())).ok()?;
+        let colour = transform(raster, profile, Channels::new(true, shape.channels.has_alpha()), cancel).ok()?;
+        cancel.check().ok()?;
         Some(if shape.channels.has_colour() {
             colour
         } else {
@@ -32,7 +39,7 @@ pub fn to_srgb(picture: &Picture) -> Cow<'_, Raster> {
 /// `inks` has cyan, magenta, yellow and black in an RGBA raster.
 pub(super) fn inks_to_srgb(inks: &Raster, profile: Option<&[u8]>) -> Raster {
     let printer = profile.filter(|profile| profile.get(16..20) == Some(b"CMYK"));
-    printer.and_then(|profile| transform(inks, profile, Channels::Rgb).ok()).unwrap_or_else(|| {
+    printer.and_then(|profile| transform(inks, profile, Channels::Rgb, &Cancel::default()).ok()).unwrap_or_else(|| {
         let mut rgb = Raster::for_overwrite(inks.shape().with_channels(Channels::Rgb));
         with_sample!(inks.shape().depth, T => subtract_inks::<T>(inks.samples(), rgb.samples_mut()));
         rgb
@@ -57,15 +64,19 @@ pub(super) fn y_cb_cr_to_rgb<T: Sample>(samples: &mut [T]) {
     }
 }
 
-fn transform(source: &Raster, profile: &[u8], channels: Channels) -> Result<Raster, CmsError> {
+fn transform(source: &Raster, profile: &[u8], channels: Channels, cancel: &Cancel) -> Result<Raster, CmsError> {
     let layout =
         |channels: Channels| [Layout::Gray, Layout::GrayAlpha, Layout::Rgb, Layout::Rgba][channels.count() - 1];
     let (profile, srgb) = (ColorProfile::new_from_slice(profile)?, ColorProfile::new_srgb());
     let (from, to, options) = (layout(source.shape().channels), layout(channels), TransformOptions::default());
     let mut target = Raster::for_overwrite(source.shape().with_channels(channels));
     match source.shape().depth {
-        Depth::U8 => transform_rows(&*profile.create_transform_8bit(from, &srgb, to, options)?, source, &mut target),
-        Depth::U16 => transform_rows(&*profile.create_transform_16bit(from, &srgb, to, options)?, source, &mut target),
+        Depth::U8 => {
+            transform_rows(&*profile.create_transform_8bit(from, &srgb, to, options)?, source, &mut target, cancel)
+        }
+        Depth::U16 => {
+            transform_rows(&*profile.create_transform_16bit(from, &srgb, to, options)?, source, &mut target, cancel)
+        }
     }?;
     Ok(target)
 }
@@ -74,11 +85,13 @@ fn transform_rows<T: Sample>(
     transform: &(dyn TransformExecutor<T> + Send + Sync),
     source: &Raster,
     target: &mut Raster,
+    cancel: &Cancel,
 ) -> Result<(), CmsError> {
     let row_length = target.shape().row_samples();
     target
         .samples_mut()
         .par_chunks_mut(row_length)
         .enumerate()
+        .filter(|_| cancel.check().is_ok())
         .try_for_each(|(y, row)| transform.transform(source.row(y), row))
 }

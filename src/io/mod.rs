@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 pub use atomic::write_atomically;
 #[cfg(feature = "gui")]
-pub use colour::to_srgb;
+pub use colour::{to_srgb, to_srgb_unless_cancelled};
 pub use format::{Format, looks_like_picture};
 #[cfg(feature = "gui")]
 pub use jpeg::DEFAULT_QUALITY;
