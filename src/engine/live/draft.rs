@@ -6,7 +6,7 @@ use crate::cancel::Cancel;
 use crate::document::size_after_resize;
 use crate::engine::Runner;
 use crate::error::Result;
-use crate::ops::{Step, resize};
+use crate::ops::{Step, cutout, resize};
 use crate::param::Value;
 use crate::raster::Raster;
 
@@ -48,6 +48,10 @@ pub(super) fn steps(steps: &[Step], full: &Raster) -> Result<(Vec<Step>, f64)> {
                 let scale = size[0] / width * factor(size) / before;
                 settings.set("scale", Some(Value::Real(scale)))?;
             }
+        }
+        // Solving alpha nearly doubles a cutout's time, and a draft is too coarse to show it.
+        if *step.operation == cutout::OPERATION {
+            settings.set_text("edge", "hard")?;
         }
         drafted.push(Step { settings, ..*step });
     }

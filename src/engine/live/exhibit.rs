@@ -27,10 +27,11 @@ impl Exhibit {
 
     pub(super) fn reduced(picture: Picture, reduction: Option<f64>, cancel: &Cancel) -> Result<Arc<Self>> {
         static COUNT: AtomicU64 = AtomicU64::new(0);
-        let for_screen = match io::to_srgb(&picture) {
+        let for_screen = match io::to_srgb_unless_cancelled(&picture, cancel) {
             Cow::Borrowed(_) => picture.raster.clone(),
             Cow::Owned(converted) => Arc::new(converted),
         };
+        cancel.check()?;
         let pyramid = Pyramid::new(for_screen, cancel)?;
         Ok(Arc::new(Self { id: COUNT.fetch_add(1, Relaxed), picture, reduction, pyramid }))
     }
