@@ -12,7 +12,8 @@ use crate::error::Result;
 use crate::raster::{Raster, Sample};
 
 /// How far away the neighbours are whose pairs a pixel tries, pass by pass.
-pub const JUMPS: [i32; 2] = [5, 2];
+/// The first carries the object's colour along stray hairs, from which no ray finds it.
+pub const JUMPS: [i32; 3] = [19, 6, 2];
 /// How far apart the pixels of a fit are, pass by pass.
 pub const STRIDES: [i32; 2] = [2, 1];
 /// A pair is half trusted when the squared distance between its colours is `LEAST_SPAN` and
