@@ -29,7 +29,7 @@ pub fn main_button(ui: &mut Ui, text: &str) -> Response {
     response
 }
 
-pub fn dropdown(name: &str) -> ComboBox {
+pub fn dropdown(name: &str) -> ComboBox<'_> {
     ComboBox::from_id_salt(name).icon(|ui, rect, _, _| {
         let font = FontId::proportional(SMALL_TEXT);
         ui.painter().text(rect.center(), Align2::CENTER_CENTER, icons::EXPAND, font, palette(ui).weak);

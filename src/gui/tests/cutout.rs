@@ -114,9 +114,10 @@ fn strokes_correct_the_cutout_and_are_erased_and_undone_one_at_a_time() {
     window.keys(CTRL, Key::Z);
     assert_eq!(alpha(&window), 0);
 
+    window.keys(CTRL_SHIFT, Key::Z);
     window.key(Key::X);
-    window.drag_on(0, &[corner(80.0, 60.0)]);
-    assert_eq!(window.result().sample(80, 60, 3), 0);
+    window.drag_on(0, &[corner(20.0, 60.0)]);
+    assert_eq!([alpha(&window), window.result().sample(80, 60, 3)], [0, 255]);
 }
 
 #[test]

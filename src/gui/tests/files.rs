@@ -16,8 +16,8 @@ fn has_closed(window: &Window) -> bool {
 fn a_project_reopened_or_run_by_the_command_line_gives_the_same_bytes() {
     let mut window = Window::new();
     window.cut_out_the_disc();
-    window.key(Key::X);
-    window.drag_on(0, &[[0.45, 0.4], [0.55, 0.42]]);
+    window.key(Key::K);
+    window.drag_on(0, &[[0.1, 0.4], [0.15, 0.45]]);
     window.menu(&["Add Blur", "Blur on", "Add Resize"]);
     window.keys(CTRL_SHIFT, Key::S);
     let (project, output) = (window.choose("disc.diptych"), window.path("run.png"));
@@ -130,8 +130,8 @@ fn results_are_copied_and_pasted_and_a_pasted_picture_is_kept_with_its_project()
 fn the_copied_command_line_gives_the_same_result() {
     let mut window = Window::new();
     window.cut_out_the_disc();
-    window.key(Key::X);
-    window.drag_on(0, &[[0.45, 0.4], [0.55, 0.42]]);
+    window.key(Key::K);
+    window.drag_on(0, &[[0.1, 0.4], [0.15, 0.45]]);
     window.menu(&["Edit", "Copy as command line"]);
     let Some(OutputCommand::CopyText(line)) = window.clipboard.pop() else { panic!("nothing was copied") };
     let (mut words, output) = (shlex::split(&line).unwrap(), window.path("again.png"));
