@@ -20,8 +20,7 @@ template <class T, int C> DEVICE void finish_run(const Image& output, const Gaus
                 float value = lane_of(sums[pixel], row);
                 if (is_alpha<C>(channel)) lane_of(scales[pixel], row) = unweighting(value);
                 else if (C % 2 == 0) value *= lane_of(scales[pixel], row);
-                // Weights that are positive and add up to 1 leave nothing to saturate at 8 bits.
-                place<T>(words[row], pixel * C + channel, sizeof(T) == 1 ? __float_as_uint(value + 8388608.0f) : rounded_bits<T>(value));
+                place<T>(words[row], pixel * C + channel, mean_bits<T>(value));
             }
         }
     }
@@ -36,7 +35,7 @@ template <class T, int C> DEVICE void finish_run(const Image& output, const Gaus
 }
 
 template <class T, int C> DEVICE void blur(const Image& input, const Image& output, const Gaussian& gaussian, const Tiles& tiles) {
-    for (int index = blockIdx.x; index < tiles.count; index += gridDim.x) {
+    for (int index = tiles.first + blockIdx.x; index < tiles.end; index += gridDim.x) {
         Tile tile(tiles, index, input.width);
         blur_columns<T, C>(input, gaussian, tile, 0);
         __syncthreads();

@@ -12,7 +12,7 @@ template <class T> DEVICE float shown(float difference, int show) {
 
 template <class T> DEVICE void difference(const Image& input, const Image& output, const Gaussian& first, const Gaussian& second,
                                           const Tiles& tiles, int show, float gain) {
-    for (int index = blockIdx.x; index < tiles.count; index += gridDim.x) {
+    for (int index = tiles.first + blockIdx.x; index < tiles.end; index += gridDim.x) {
         Tile tile(tiles, index, input.width);
         _Pragma("unroll 1") for (int plane = 0; plane < 2; plane++) blur_columns<T, 1>(input, plane ? Gaussian(second) : Gaussian(first), tile, plane);
         __syncthreads();

@@ -14,7 +14,7 @@ struct Gaussian {
 
 struct Tiles {
     float4* spill;  // Null when the planes fit in shared memory.
-    int width, across, count, plane_length, planes, row_slots;
+    int width, across, first, end, plane_length, planes, row_slots;
 };
 
 struct Tile {

@@ -11,17 +11,28 @@ struct Light {
 
 template <int C> DEVICE constexpr bool is_alpha(int sample) { return C % 2 == 0 && sample % C == C - 1; }
 
-// A quad that starts at a whole pixel, or has no alpha.
-template <class T, int C> DEVICE float4 unpack(Quad<T> quad, const Light& linear) {
-    float4 values = {quad.value(0), quad.value(1), quad.value(2), quad.value(3)};
+// Four samples that start at a whole pixel, or have no alpha: their values and their levels.
+template <int C, class Level> DEVICE float4 weighted(float4 values, Level level, const Light& linear) {
     if (linear.light) {
         UNROLL for (int lane = 0; lane < 4; lane++)
-            if (!is_alpha<C>(lane)) lane_of(values, lane) = linear.light[quad.level(lane)];
+            if (!is_alpha<C>(lane)) lane_of(values, lane) = linear.light[level(lane)];
     }
     if (C == 2) return {values.x * values.y, values.y, values.z * values.w, values.w};
     if (C == 4) return {values.x * values.w, values.y * values.w, values.z * values.w, values.w};
     return values;
 }
+
+template <class T, int C> DEVICE float4 unpack(Quad<T> quad, const Light& linear) {
+    return weighted<C>({quad.value(0), quad.value(1), quad.value(2), quad.value(3)}, [&](int lane) { return quad.level(lane); }, linear);
+}
+
+template <class T, int C> DEVICE float4 unpack(const u32 (&levels)[4], const Light& linear) {
+    auto value = [&](int lane) { return __uint_as_float(0x4b000000 + levels[lane]) - 8388608.0f; };
+    return weighted<C>({value(0), value(1), value(2), value(3)}, [&](int lane) { return levels[lane]; }, linear);
+}
+
+// `rounded_bits` for a mean with no negative weight, which at 8 bits cannot need saturating.
+template <class T> DEVICE u32 mean_bits(float mean) { return sizeof(T) == 1 ? __float_as_uint(mean + 8388608.0f) : rounded_bits<T>(mean); }
 
 // What colour is multiplied by to take its weight of alpha off again.
 DEVICE float unweighting(float alpha) { return alpha > 1e-6f ? 1.0f / alpha : 0.0f; }

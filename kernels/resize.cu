@@ -77,6 +77,78 @@ template <class T, int C> DEVICE void mix(const Image& input, const Image& outpu
     }
 }
 
+// An output's two sources along one axis, and their weights.
+struct __align__(16) Pair {
+    u32 sources[2];
+    float weights[2];
+};
+
+constexpr int STRETCH_ROWS = 32;
+
+// Two taps each way, along the rows first. A thread walks down four output samples, and keeps the
+// two source rows that it is between in registers.
+template <class T, int C> DEVICE void stretch(const Image& input, const Image& output, const Pair* columns, const Pair* rows, const Light& linear) {
+    int quads = (output.width * C + 3) / 4, blocks_across = (quads + blockDim.x - 1) / blockDim.x;
+    int quad = blockIdx.x % blocks_across * blockDim.x + threadIdx.x, top = blockIdx.x / blocks_across * STRETCH_ROWS;
+    if (quad >= quads) return;
+    // Plain samples need no conversion: read as floats, their bits are subnormals, level × 2^-149.
+    // Powers of two in the weights and in the last step undo that, and change no rounding.
+    bool plain = C % 2 && !linear.light;
+    int upper_row = rows[top].sources[0], next_row = upper_row;
+    const u8* sources[4];
+    float weights[4][2];
+    UNROLL for (int lane = 0; lane < 4; lane++) {
+        u32 sample = 4 * quad + lane;
+        Pair pair = columns[min(sample / C, output.width - 1u)];
+        sources[lane] = (const u8*)(input.row<T>(upper_row) + pair.sources[0] * C + sample % C);
+        UNROLL for (int tap = 0; tap < 2; tap++) weights[lane][tap] = pair.weights[tap] * (plain ? 0x1p126f : 1.0f);
+    }
+    // A row is fetched one step before it is filtered, which hides the memory's delay.
+    u32 fetched[2][4];
+    auto fetch = [&] {
+        u32 step = ++next_row < input.height ? input.pitch : 0;
+        UNROLL for (int lane = 0; lane < 4; lane++) {
+            fetched[0][lane] = ((const T*)sources[lane])[0], fetched[1][lane] = ((const T*)sources[lane])[C];
+            sources[lane] += step;
+        }
+    };
+    auto filter = [&] {
+        float4 taps[2], sums;
+        UNROLL for (int tap = 0; tap < 2; tap++) {
+            taps[tap] = unpack<T, C>(fetched[tap], linear);
+            UNROLL for (int lane = 0; lane < 4; lane++)
+                if (plain) lane_of(taps[tap], lane) = __uint_as_float(fetched[tap][lane]);
+        }
+        UNROLL for (int lane = 0; lane < 4; lane++) lane_of(sums, lane) = fmaf(lane_of(taps[1], lane), weights[lane][1], lane_of(taps[0], lane) * weights[lane][0]);
+        return sums;
+    };
+
+    fetch();
+    float4 upper = filter();
+    fetch();
+    float4 lower = filter();
+    fetch();
+    u8* target = output.row<u8>(top) + quad * sizeof(Quad<T>);
+    _Pragma("unroll 2") for (int y = top; y < min(top + STRETCH_ROWS, output.height); y++, target += output.pitch) {
+        Pair pair = rows[y];
+        if (pair.sources[0] != upper_row) {
+            upper = lower, lower = filter();
+            upper_row++;
+            fetch();
+        }
+        // With alpha a quad is whole pixels, and without it every sample stands alone.
+        constexpr int GROUP = C % 2 ? 1 : C;
+        u32 levels[4 / GROUP][GROUP];
+        UNROLL for (int group = 0; group < 4 / GROUP; group++) {
+            float values[GROUP];
+            UNROLL for (int i = 0, lane = group * GROUP; i < GROUP; i++, lane++) values[i] = fmaf(lane_of(lower, lane), pair.weights[1], lane_of(upper, lane) * pair.weights[0]);
+            pack<T, GROUP>(values, linear, levels[group]);
+            if (plain) levels[group][0] = __float_as_uint(fmaf(values[0], 0x1p23f, 0x1p23f));
+        }
+        *(Quad<T>*)target = Quad<T>::of(levels[0][0], levels[1 / GROUP][1 % GROUP], levels[2 / GROUP][2 % GROUP], levels[3 / GROUP][3 % GROUP]);
+    }
+}
+
 struct Corner { int x, y; };
 struct Part { int left, top, width, height; };
 
@@ -85,7 +157,8 @@ template <class T, int C> DEVICE void stage(const Image& input, const Image& tex
     int x = (u32)thread_index() % texels.width, y = (u32)thread_index() / texels.width;
     if (y >= texels.height) return;
     const T* pixel = input.row<T>(border_index(corner.y + y, input.height, border)) + border_index(corner.x + x, input.width, border) * C;
-    texels.row<float4>(y)[x] = unpack<T, C>(Quad<T>::of(pixel[0], pixel[1 % C], pixel[2 % C], pixel[3 % C]), linear);
+    u32 levels[4] = {pixel[0], pixel[1 % C], pixel[2 % C], pixel[3 % C]};
+    texels.row<float4>(y)[x] = unpack<T, C>(levels, linear);
 }
 
 template <class T, int C> DEVICE void sample(cudaTextureObject_t texture, const Image& output, Part part, const float* columns, const float* rows, const Light& linear) {
@@ -105,6 +178,10 @@ template <class T, int C> DEVICE void sample(cudaTextureObject_t texture, const 
         /* Two copies, so that the usual one carries no trace of the tables. */ \
         if (linear.light) mix<T, C>(input, output, plan, linear); \
         else mix<T, C>(input, output, plan, Light{}); \
+    } \
+    KERNEL __launch_bounds__(128) stretch_##T##_##C(Image input, Image output, const Pair* __restrict__ columns, const Pair* __restrict__ rows, Light linear) { \
+        if (linear.light) stretch<T, C>(input, output, columns, rows, linear); \
+        else stretch<T, C>(input, output, columns, rows, Light{}); \
     } \
     KERNEL stage_##T##_##C(Image input, Image texels, Corner corner, int border, Light linear) { stage<T, C>(input, texels, corner, border, linear); } \
     KERNEL sample_##T##_##C(cudaTextureObject_t texture, Image output, Part part, const float* columns, const float* rows, Light linear) { \

@@ -1,9 +1,10 @@
-// In the interior a thread walks down a strip eight pixels wide, with smoothing and gradient fused
-// in registers. The frame that borders reach is left to the first blocks, a thread a pixel.
+// In the interior a thread walks down a strip, with smoothing and gradient fused in registers. The
+// frame that borders reach is left to the last blocks, a thread a pixel.
 #include "border.cuh"
 #include "quad.cuh"
 
-constexpr int STRIP_WIDTH = 8, STRIP_HEIGHT = 16;
+// The words across a strip. Each holds two pixels where the sums fit in 16 bits, and otherwise one.
+constexpr int WORDS = 8;
 
 enum Show { L1, L2, X, Y, DIRECTION };
 
@@ -11,7 +12,7 @@ struct Plan {
     int show;
     float factor;
     int threshold;  // Negative for none.
-    int border, strips_across, interior_height, frame_blocks;
+    int border, strips_across, strip_height, interior_height, interior_blocks;
 };
 
 template <int SIZE> DEVICE constexpr int bell(int tap) {
@@ -26,18 +27,18 @@ template <int SIZE> DEVICE constexpr int slope(int tap) {
 
 // What follows, up to the kernels' own structure, is src/ops/sobel/view.rs.
 
-DEVICE float length_of(int gx, int gy, float factor) { return sqrtf(fmaf(gx, gx, (float)gy * gy)) * factor; }
+DEVICE float length_of(float gx, float gy, float factor) { return sqrtf(fmaf(gx, gx, gy * gy)) * factor; }
 
 // The level is in the low bits.
-template <class T> DEVICE u32 shown(int gx, int gy, int show, float factor) {
-    if (show == L1) return __float_as_uint(__fadd_rz(fminf((abs(gx) + abs(gy)) * factor, white<T>()), 8388608.0f));
+template <class T> DEVICE u32 shown(float gx, float gy, int show, float factor) {
+    if (show == L1) return __float_as_uint(__fadd_rz(fminf((fabsf(gx) + fabsf(gy)) * factor, white<T>()), 8388608.0f));
     if (show == L2) return rounded_bits<T>(length_of(gx, gy, factor));
     return rounded_bits<T>(fmaf(show == X ? gx : gy, factor, (white<T>() + 1) / 2));
 }
 
 template <class T> DEVICE u32 thresholded(u32 level, int threshold) { return (T)level >= threshold ? white<T>() : 0; }
 
-template <class T> __device__ __noinline__ void write_direction(T* pixel, int gx, int gy, float factor, int threshold) {
+template <class T> __device__ __noinline__ void write_direction(T* pixel, float gx, float gy, float factor, int threshold) {
     constexpr float SERIES[5] = {0.019498f, -0.080401f, 0.171351f, -0.315227f, 0.954788f};
     float across = fabsf(gx), down = fabsf(gy), tangent = fminf(across, down) / fmaxf(fmaxf(across, down), 1.0f), angle = 0;
     UNROLL for (int term = 0; term < 5; term++) angle = fmaf(angle, tangent * tangent, SERIES[term]);
@@ -65,14 +66,16 @@ template <class T, bool SMOOTH> DEVICE int smoothed_at(const Image& input, int x
 template <class T, int SIZE, bool SMOOTH> DEVICE void frame_pixel(const Image& input, const Image& output, const Plan& plan) {
     // The rows above and below the interior come first, and then what is left beside it.
     constexpr int REACH = SIZE / 2 + SMOOTH;
-    i64 index = thread_index(), in_whole_rows = (i64)(input.height - plan.interior_height) * input.width;
-    bool whole_row = index < in_whole_rows;
-    int interior_width = plan.strips_across * STRIP_WIDTH, length = whole_row ? input.width : input.width - interior_width;
-    if (!whole_row) index -= in_whole_rows;
-    int x = index % length, y = index / length;
-    if (whole_row) y += y < REACH ? 0 : plan.interior_height;
-    else if (y < plan.interior_height) y += REACH, x += x < STRIP_WIDTH ? 0 : interior_width;
-    else return;
+    i64 index = thread_index() - (i64)plan.interior_blocks * blockDim.x, in_whole_rows = (i64)(input.height - plan.interior_height) * input.width;
+    int x, y;
+    if (index < in_whole_rows) {
+        x = index % input.width, y = index / input.width;
+        if (y >= REACH) y += plan.interior_height;
+    } else {
+        x = (index - in_whole_rows) % (2 * REACH), y = (index - in_whole_rows) / (2 * REACH) + REACH;
+        if (y >= REACH + plan.interior_height) return;
+        if (x >= REACH) x += input.width - 2 * REACH;
+    }
 
     int gx = 0, gy = 0;
     _Pragma("unroll 1") for (int down = 0; down < SIZE; down++) {
@@ -110,82 +113,96 @@ template <int SIZE> DEVICE int sloped(const int* values) {
     return sum;
 }
 
-// The four bytes times four weights. NVRTC 11.8 leaves __dp4a unresolved.
-DEVICE u32 add_products(u32 bytes, u32 weights, u32 sum) {
-    asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(bytes), "r"(weights));
-    return sum;
-}
-
 // A strip's row, and a quad on either side.
-template <class T> struct StripRow {
-    Quad<T> before;
-    Octet<T> own;
-    Quad<T> after;
+template <class T, int PIXELS> struct StripRow {
+    struct __align__(PIXELS * sizeof(T)) Own { Quad<T> quads[PIXELS / 4]; };
+    Quad<T> before, after;
+    Own own;
 
-    DEVICE StripRow() {}
-    DEVICE StripRow(const u8* start) : before(((const Quad<T>*)start)[-1]), own(*(const Octet<T>*)start), after(((const Quad<T>*)start)[2]) {}
-    DEVICE Quad<T> quad(int index) const { return index == 0 ? before : index == 3 ? after : own.quads[index - 1]; }
-    DEVICE int level(int x) const { return quad((x + 4) / 4).level((x + 4) % 4); }
+    DEVICE Quad<T> quad(int x) const { return x < 0 ? before : x >= PIXELS ? after : own.quads[x / 4]; }
 
-    // Weights 1, 2, 1 around x, and 2 towards rounding the sixteenths.
-    DEVICE int smoothed(int x) const {
-        if constexpr (sizeof(T) == 2) return level(x - 1) + 2 * level(x) + level(x + 1) + 2;
-        else {
-            int first = (x + 3) / 4, lane = (x + 3) % 4;
-            u32 sum = add_products(quad(first).bits, 0x010201u << 8 * lane, 2u);
-            return lane < 2 ? sum : add_products(quad(first + 1).bits, 0x010201u >> (32 - 8 * lane), sum);
-        }
+    // Pixel x, with pixel x + WORDS above it when a word holds two. Neighbouring words then hold
+    // neighbouring pixels in both halves, and plain integer sums serve both at once.
+    DEVICE int word(int x) const {
+        if constexpr (PIXELS == WORDS) return quad(x).level(x & 3);
+        else return __byte_perm(__byte_perm(quad(x).bits, quad(x + WORDS).bits, x & 2 ? 0x7632 : 0x5410), 0, x & 1 ? 0x4341 : 0x4240);
     }
 };
 
-template <class T> DEVICE void write_strip_row(u8* row, int left, const int* gx, const int* gy, const Plan& plan) {
-    u32 levels[STRIP_WIDTH];
-    if (plan.show == L1) {
-        UNROLL for (int x = 0; x < STRIP_WIDTH; x++) levels[x] = shown<T>(gx[x], gy[x], L1, plan.factor);
-    } else if (plan.show != DIRECTION) {
-        UNROLL for (int x = 0; x < STRIP_WIDTH; x++) levels[x] = shown<T>(gx[x], gy[x], plan.show, plan.factor);
-    } else {
-        UNROLL for (int x = 0; x < STRIP_WIDTH; x++) write_direction((T*)row + 3 * (left + x), gx[x], gy[x], plan.factor, plan.threshold);
-        return;
-    }
-    if (plan.threshold >= 0) {
-        UNROLL for (int x = 0; x < STRIP_WIDTH; x++) levels[x] = thresholded<T>(levels[x], plan.threshold);
-    }
-    *(Octet<T>*)((T*)row + left) = Octet<T>::of(levels);
+// One pixel's signed sum, out of a word.
+template <int PIXELS> DEVICE float sum_in(int word, int half) {
+    if (PIXELS == WORDS) return word;
+    // The bias undoes what a negative lower half borrowed from the upper.
+    return __uint_as_float(__byte_perm(word + 0x40004000, 0x4b000000, half ? 0x7432 : 0x7410)) - (8388608.0f + 0x4000);
 }
 
-template <class T, int SIZE, bool SMOOTH> DEVICE void interior_strip(const Image& input, const Image& output, const Plan& plan) {
-    constexpr int RADIUS = SIZE / 2, REACH = RADIUS + SMOOTH, SPAN = STRIP_WIDTH + 2 * RADIUS;
-    u32 strip = (blockIdx.x - plan.frame_blocks) * blockDim.x + threadIdx.x;
-    int left = (strip % plan.strips_across + 1) * STRIP_WIDTH, top = strip / plan.strips_across * STRIP_HEIGHT;
-    int rows = min(STRIP_HEIGHT, plan.interior_height - top) + 2 * REACH;
+// Pixels from `first` up to `end` are the interior's.
+template <class T, int PIXELS> DEVICE void write_strip_row(T* row, int first, int end, const int* gx_words, const int* gy_words, const Plan& plan) {
+    auto gx = [&](int x) { return sum_in<PIXELS>(gx_words[x % WORDS], x / WORDS); };
+    auto gy = [&](int x) { return sum_in<PIXELS>(gy_words[x % WORDS], x / WORDS); };
+    u32 levels[PIXELS];
+    UNROLL for (int x = 0; x < PIXELS; x++) {
+        if (plan.show != DIRECTION) levels[x] = shown<T>(gx(x), gy(x), plan.show, plan.factor);
+        else if (x >= first && x < end) write_direction(row + 3 * x, gx(x), gy(x), plan.factor, plan.threshold);
+    }
+    if (plan.show == DIRECTION) return;
+    if (plan.threshold >= 0) {
+        UNROLL for (int x = 0; x < PIXELS; x++) levels[x] = thresholded<T>(levels[x], plan.threshold);
+    }
+    if (first <= 0 && end >= PIXELS) {
+        typename StripRow<T, PIXELS>::Own whole;
+        UNROLL for (int x = 0; x < PIXELS; x += 4) whole.quads[x / 4] = Quad<T>::of(levels[x], levels[x + 1], levels[x + 2], levels[x + 3]);
+        *(decltype(whole)*)row = whole;
+    } else {
+        UNROLL for (int x = 0; x < PIXELS; x++)
+            if (x >= first && x < end) row[x] = levels[x];
+    }
+}
+
+template <class T, int SIZE, bool SMOOTH, int UNROLLED> DEVICE void interior_strip(const Image& input, const Image& output, const Plan& plan) {
+    constexpr int PIXELS = sizeof(T) == 1 && SIZE < 7 ? 2 * WORDS : WORDS, ONES = PIXELS == WORDS ? 1 : 0x10001;
+    constexpr int RADIUS = SIZE / 2, REACH = RADIUS + SMOOTH, SPAN = WORDS + 2 * RADIUS;
+    using Row = StripRow<T, PIXELS>;
+    u32 strip = thread_index();
+    int left = strip % plan.strips_across * PIXELS, top = strip / plan.strips_across * plan.strip_height;
+    int rows = min(plan.strip_height, plan.interior_height - top) + 2 * REACH;
     if (top >= plan.interior_height) return;
 
-    History<3> smoothing[SPAN] = {};
-    History<SIZE> slopes[STRIP_WIDTH] = {}, bells[STRIP_WIDTH] = {};
-    auto fetch = [&](int row) { return StripRow<T>((const u8*)(input.row<T>(top + min(row, rows - 1)) + left)); };
+    // At the picture's sides any quad will do, since the pixels that it reaches are the frame's.
+    int before = left > 0 ? -1 : 0, after = left + PIXELS < input.width ? PIXELS / 4 : 0;
+    auto fetch = [&](int row) {
+        const Quad<T>* start = (const Quad<T>*)(input.row<T>(top + min(row, rows - 1)) + left);
+        return Row{start[before], start[after], *(const typename Row::Own*)start};
+    };
     // Two rows are always on their way, which hides the memory's delay.
-    StripRow<T> ahead[2] = {fetch(0), fetch(1)};
-    constexpr int UNROLLED = SIZE == 3 ? 2 : 1;
+    Row ahead[2] = {fetch(0), fetch(1)};
+    History<3> smoothing[SPAN] = {};
+    History<SIZE> slopes[WORDS] = {}, bells[WORDS] = {};
     _Pragma("unroll UNROLLED") for (int row = 0; row < rows; row++) {
-        StripRow<T> samples = ahead[0];
+        int words[SPAN + 2], levels[SPAN], gx[WORDS], gy[WORDS];
+        UNROLL for (int i = 1 - SMOOTH; i <= SPAN + SMOOTH; i++) words[i] = ahead[0].word(i - RADIUS - 1);
         ahead[0] = ahead[1], ahead[1] = fetch(row + 2);
-        int levels[SPAN], gx[STRIP_WIDTH], gy[STRIP_WIDTH];
         UNROLL for (int i = 0; i < SPAN; i++) {
-            if constexpr (SMOOTH) smoothing[i].push(samples.smoothed(i - RADIUS));
-            levels[i] = SMOOTH ? belled<3>(smoothing[i].rows) >> 4 : samples.level(i - RADIUS);
+            if (SMOOTH) smoothing[i].push(belled<3>(words + i));
+            levels[i] = SMOOTH ? (belled<3>(smoothing[i].rows) + 8 * ONES) >> 4 & white<T>() * ONES : words[i + 1];
         }
-        UNROLL for (int x = 0; x < STRIP_WIDTH; x++) slopes[x].push(sloped<SIZE>(levels + x)), bells[x].push(belled<SIZE>(levels + x));
+        UNROLL for (int x = 0; x < WORDS; x++) slopes[x].push(sloped<SIZE>(levels + x)), bells[x].push(belled<SIZE>(levels + x));
         if (row < 2 * REACH) continue;
-        UNROLL for (int x = 0; x < STRIP_WIDTH; x++) gx[x] = belled<SIZE>(slopes[x].rows), gy[x] = sloped<SIZE>(bells[x].rows);
-        write_strip_row<T>(output.row<u8>(top + row - REACH), left, gx, gy, plan);
+        UNROLL for (int x = 0; x < WORDS; x++) gx[x] = belled<SIZE>(slopes[x].rows), gy[x] = sloped<SIZE>(bells[x].rows);
+        T* target = output.row<T>(top + row - REACH) + (plan.show == DIRECTION ? 3 : 1) * left;
+        write_strip_row<T, PIXELS>(target, REACH - left, input.width - REACH - left, gx, gy, plan);
     }
+}
+
+template <class T, int SIZE, bool SMOOTH> DEVICE void sobel(const Image& input, const Image& output, Plan plan) {
+    if (blockIdx.x >= plan.interior_blocks) return frame_pixel<T, SIZE, SMOOTH>(input, output, plan);
+    if (SIZE > 3 || plan.show != L1) return interior_strip<T, SIZE, SMOOTH, 1>(input, output, plan);
+    // The usual view gets a copy in which it is a constant.
+    plan.show = L1;
+    interior_strip<T, SIZE, SMOOTH, 2>(input, output, plan);
 }
 
 #define SOBEL(name, T, SIZE, SMOOTH) \
-    KERNEL __launch_bounds__(128) name##_##T##_1(Image input, Image output, Plan plan) { \
-        if (blockIdx.x < plan.frame_blocks) frame_pixel<T, SIZE, SMOOTH>(input, output, plan); \
-        else interior_strip<T, SIZE, SMOOTH>(input, output, plan); \
-    }
+    KERNEL __launch_bounds__(128, SIZE == 3 ? 4 : 2) name##_##T##_1(Image input, Image output, Plan plan) { sobel<T, SIZE, SMOOTH>(input, output, plan); }
 #define SOBELS(T, SIZE) SOBEL(sobel##SIZE, T, SIZE, false) SOBEL(sobel##SIZE##_smooth, T, SIZE, true)
 SOBELS(u8, 3) SOBELS(u8, 5) SOBELS(u8, 7) SOBELS(u16, 3) SOBELS(u16, 5) SOBELS(u16, 7)

@@ -3,6 +3,7 @@
 
 import argparse
 import ctypes
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -19,8 +20,9 @@ def load_nvrtc() -> ctypes.CDLL:
     if not NVRTC_HOME.exists():
         install = ["pip", "install", "--quiet", "--target", str(NVRTC_HOME), NVRTC_PACKAGE]
         subprocess.run([sys.executable, "-m", *install], check=True)
-    windows = sys.platform == "win32"
-    builtins, compiler = ("nvrtc-builtins64_*.dll", "nvrtc64_*.dll") if windows else ("libnvrtc-*.so.*", "libnvrtc.so.*")
+    builtins, compiler = "libnvrtc-*.so.*", "libnvrtc.so.*"
+    if sys.platform == "win32":
+        builtins, compiler = "nvrtc-builtins64_*.dll", "nvrtc64_*.dll"
     ctypes.CDLL(str(next(NVRTC_HOME.rglob(builtins))))
     return ctypes.CDLL(str(next(NVRTC_HOME.rglob(compiler))))
 
@@ -33,8 +35,8 @@ def compile_kernel(nvrtc: ctypes.CDLL, source: Path) -> str:
     headers = sorted(KERNELS.rglob("*.cuh"))
     texts = strings([header.read_bytes() for header in headers])
     names = strings([header.relative_to(KERNELS).as_posix().encode() for header in headers])
-    program = ctypes.c_void_p()
-    nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.read_bytes(), source.name.encode(), len(headers), texts, names)
+    program, code = ctypes.c_void_p(), source.read_bytes()
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), code, source.name.encode(), len(headers), texts, names)
     failed = nvrtc.nvrtcCompileProgram(program, len(OPTIONS), strings(OPTIONS))
 
     def fetch(what: str) -> str:
@@ -50,7 +52,8 @@ def compile_kernel(nvrtc: ctypes.CDLL, source: Path) -> str:
     ptx = fetch("PTX")
     if ".extern .func" in ptx:
         sys.exit(f"{source.name} calls a function that NVRTC left unresolved, so no driver would load it")
-    return ptx
+    # These comments count calls across the whole process, and would make a file depend on those built before it.
+    return re.sub(r" // callseq .*", "", ptx)
 
 
 def main() -> None:

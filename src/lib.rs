@@ -1,6 +1,6 @@
 //! Diptych cuts out, resizes, blurs and finds edges, with the same bytes from the CPU and a CUDA GPU.
 //!
-//! Modules import only from those listed after them: `gui`, `cli`, `engine`, `document`, `compare`,
+//! Modules import only from those listed after them: `gui`, `cli`, `lab`, `engine`, `document`, `compare`,
 //! `ops`, `cuda` and `cpu`, `io`, and then `raster`, `param`, `cancel` and `error`.
 
 mod cancel;
@@ -14,6 +14,7 @@ mod error;
 #[cfg(feature = "gui")]
 mod gui;
 mod io;
+mod lab;
 mod ops;
 mod param;
 mod raster;

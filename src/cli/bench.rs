@@ -1,5 +1,6 @@
 //! `diptych bench`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,13 +11,14 @@ use serde::Serialize;
 use super::terminal::{self, milliseconds};
 use super::{Status, options};
 use crate::cancel::Cancel;
-use crate::cpu;
 use crate::cuda::{Gpu, RoundTrip};
+use crate::document::Recipe;
 use crate::engine::bench::{FILTER_CASES, measure};
 use crate::engine::{Backend, Runner, Timings};
 use crate::error::Result;
 use crate::ops::Step;
 use crate::raster::Raster;
+use crate::{cpu, io};
 
 const CUTOUT: &str = "cutout";
 const TRANSFER: &str = "transfer";
@@ -30,6 +32,10 @@ pub fn command() -> Command {
             .value_parser(PossibleValuesParser::new(names))
             .action(ArgAction::Append),
         options::option("step", "WORDS", "A step to time, such as \"blur sigma=23\"; give it again for more")
+            .action(ArgAction::Append),
+        options::file("recipe", "A recipe to time; give it again for more")
+            .long("recipe")
+            .value_name("FILE")
             .action(ArgAction::Append),
         options::option("rect", "X,Y,W,H", "The cutout's rectangle")
             .default_value("0.1,0.1,0.8,0.8")
@@ -48,6 +54,9 @@ struct Row {
     upload_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     download_ms: Option<f64>,
+    /// From host to host.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    round_trip_ms: Option<f64>,
 }
 
 impl Row {
@@ -58,12 +67,18 @@ impl Row {
             compute_ms: milliseconds(timings.compute()),
             upload_ms: timings.upload.map(milliseconds),
             download_ms: timings.download.map(milliseconds),
+            round_trip_ms: timings.upload.map(|_| milliseconds(timings.total())),
         }
     }
 
     /// The copy on the card stands as the compute time.
     fn of_transfer(trip: &RoundTrip) -> Self {
-        let timings = Timings { upload: Some(trip.upload), steps: vec![trip.copy], download: Some(trip.download) };
+        let timings = Timings {
+            upload: Some(trip.upload),
+            steps: vec![trip.copy],
+            download: Some(trip.download),
+            overlapped: None,
+        };
         Self::new(&format!("{TRANSFER}-{}", trip.memory), &timings)
     }
 }
@@ -71,14 +86,26 @@ impl Row {
 pub fn run(matches: &ArgMatches) -> Result<Status> {
     let [named, steps] =
         ["case", "step"].map(|name| matches.get_many::<String>(name).into_iter().flatten().collect::<Vec<_>>());
-    let wanted = |case: &str| (named.is_empty() && steps.is_empty()) || named.iter().any(|name| *name == case);
+    let recipes: Vec<&PathBuf> = matches.get_many("recipe").into_iter().flatten().collect();
+    let wanted = |case: &str| named.len() + steps.len() + recipes.len() == 0 || named.iter().any(|name| *name == case);
     let backend = options::chosen_backend(matches);
     let gpu = match backend {
         Backend::Cpu => None,
         Backend::Auto if named != [TRANSFER] => Gpu::start().inspect_err(|cause| terminal::notice(cause)).ok(),
         _ => Some(Gpu::start()?),
     };
-    let picture = options::load(options::path(matches, "IMAGE"))?.raster;
+    let picture = match matches.get_one::<PathBuf>("IMAGE") {
+        Some(path) => options::load(path)?.raster,
+        None => {
+            Runner::cpu()
+                .run(
+                    &io::sample_photo()?.raster,
+                    &[Step::from_words("resize width=6000 height=4000")?],
+                    &Cancel::default(),
+                )?
+                .raster
+        }
+    };
 
     let mut runners: Vec<_> =
         (backend != Backend::Gpu).then(Runner::cpu).into_iter().chain(gpu.clone().map(Runner::gpu)).collect();
@@ -100,6 +127,9 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     }
     for words in &steps {
         time(words, &picture, &[Step::from_words(words)?])?;
+    }
+    for path in &recipes {
+        time(&path.display().to_string(), &picture, &Recipe::load(path)?.chain.steps())?;
     }
     if let Some(gpu) = gpu.as_ref().filter(|_| wanted(TRANSFER)) {
         rows.extend(gpu.round_trips(&picture)?.iter().map(Row::of_transfer));
@@ -125,24 +155,25 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
 
 fn print_table(rows: &[Row]) -> Result<()> {
     let width = rows.iter().map(|row| row.case.len()).max().unwrap_or_default().max("case".len());
-    let line = |[case, backend, compute, upload, download, speed_up]: [&str; 6]| {
+    let line = |case: &str, backend: &str, times: [String; 4], speed_up: &str| {
         terminal::line(
-            format!("{case:width$}  {backend:3} {compute:>10} {upload:>9} {download:>9}  {speed_up}").trim_end(),
+            format!("{case:width$}  {backend:3}{}  {speed_up}", times.map(|time| format!("{time:>11}")).concat())
+                .trim_end(),
         )
     };
-    line(["case", "on", "compute", "upload", "download", "speed-up (with transfers)"])?;
+    line("case", "on", ["compute", "upload", "download", "round trip"].map(String::from), "speed-up (with transfers)")?;
     for row in rows {
-        let [compute, upload, download] = [Some(row.compute_ms), row.upload_ms, row.download_ms]
-            .map(|ms| ms.map(|ms| format!("{ms:.3}")).unwrap_or_default());
+        let times = [Some(row.compute_ms), row.upload_ms, row.download_ms, row.round_trip_ms];
         let on_cpu = rows.iter().find(|other| other.case == row.case && other.backend == "cpu");
-        let speed_up = on_cpu.zip(row.upload_ms.zip(row.download_ms)).map(|(cpu, (upload, download))| {
-            format!(
-                "{:.1}× ({:.1}×)",
-                cpu.compute_ms / row.compute_ms,
-                cpu.compute_ms / (upload + row.compute_ms + download)
-            )
+        let speed_up = on_cpu.zip(row.round_trip_ms).map(|(cpu, round_trip)| {
+            format!("{:.1}× ({:.1}×)", cpu.compute_ms / row.compute_ms, cpu.compute_ms / round_trip)
         });
-        line([&row.case, row.backend, &compute, &upload, &download, &speed_up.unwrap_or_default()])?;
+        line(
+            &row.case,
+            row.backend,
+            times.map(|time| time.map(|time| format!("{time:.3}")).unwrap_or_default()),
+            &speed_up.unwrap_or_default(),
+        )?;
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Status, options, terminal};
 use crate::cancel::Cancel;
-use crate::compare::{difference, difference_map, ssim, verdict};
+use crate::compare::{diagnose, difference, difference_map, ssim, verdict};
 use crate::error::Result;
 use crate::io;
 
@@ -21,18 +21,30 @@ pub fn command() -> Command {
         options::option("tolerance", "N", "Count differences of up to N 8-bit levels as a match")
             .value_parser(value_parser!(u32))
             .default_value("0"),
+        options::option(
+            "raw",
+            "WxH,LAYOUT[,PITCH]",
+            "Read a file with no picture's extension as a raw dump, such as 640x480,bgr8,2048",
+        )
+        .value_parser(value_parser!(io::Dump)),
         options::json(),
         options::backend().hide(true),
     ])
 }
 
 pub fn run(matches: &ArgMatches) -> Result<Status> {
-    let reference = options::load(options::path(matches, "REFERENCE"))?.raster;
-    let other = options::load(options::path(matches, "OTHER"))?.raster;
+    let load = |name| {
+        let path = options::path(matches, name);
+        match matches.get_one::<io::Dump>("raw").filter(|_| !io::looks_like_picture(path)) {
+            Some(dump) => dump.load(path).map(|loaded| loaded.picture.raster),
+            None => options::load(path).map(|picture| picture.raster),
+        }
+    };
+    let (reference, other) = (load("REFERENCE")?, load("OTHER")?);
     let tolerance = matches.get_one("tolerance").copied().unwrap_or_default();
     let (found, similarity) = (difference(&reference, &other, tolerance), ssim(&reference, &other, &Cancel::default()));
     let differ = found.is_none_or(|found| found.differing_pixels > 0);
-    let findings: Vec<serde_json::Value> = Vec::new();
+    let findings = if differ { diagnose(&reference, &other) } else { Vec::new() };
 
     if let Some(path) = matches.get_one::<PathBuf>("diff") {
         let white = reference.shape().depth.white().max(other.shape().depth.white());
@@ -61,7 +73,7 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
             psnr.map(|psnr| format!("PSNR {psnr:.2} dB")),
             similarity.filter(|_| psnr.is_some()).map(|ssim| format!("SSIM {ssim:.5}")),
         ];
-        lines.into_iter().flatten().try_for_each(terminal::line)?;
+        lines.into_iter().flatten().chain(findings.iter().map(ToString::to_string)).try_for_each(terminal::line)?;
     }
     Ok(if differ { Status::PicturesDiffer } else { Status::Success })
 }

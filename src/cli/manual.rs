@@ -39,7 +39,7 @@ fn render_man() -> std::io::Result<String> {
     man.render_options_section(&mut page)?;
     man.render_extra_section(&mut page)?;
     let mut page = String::from_utf8_lossy(&page).replace(".SH EXTRA", ".SH EXIT STATUS");
-    for subcommand in command.get_subcommands() {
+    for subcommand in command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()) {
         let name = format!("diptych {}", subcommand.get_name());
         let (man, mut part) = (Man::new(subcommand.clone().bin_name(&name)), Vec::new());
         man.render_description_section(&mut part)?;

@@ -4,6 +4,7 @@ mod bench;
 mod compare;
 mod convert;
 mod devices;
+mod kernel;
 mod manual;
 mod operation;
 mod options;
@@ -33,6 +34,8 @@ const SUBCOMMANDS: &[Subcommand] = &[
     (convert::command, convert::run),
     (run::command, run::run),
     (compare::command, compare::run),
+    (kernel::command, kernel::run),
+    (kernel::worker_command, kernel::serve),
     (bench::command, bench::run),
     (devices::command, devices::run),
     (manual::completions_command, manual::completions),

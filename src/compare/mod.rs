@@ -1,10 +1,12 @@
 //! How two pictures differ, and why.
 
+mod diagnosis;
 mod difference;
 mod ssim;
 
 use std::borrow::Cow;
 
+pub use diagnosis::{Finding, counted, diagnose};
 pub use difference::{Difference, difference, difference_map, heat, verdict};
 pub use ssim::ssim;
 

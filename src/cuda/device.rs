@@ -28,6 +28,8 @@ pub struct Device {
     pub memory_bytes: usize,
     pub compute_capability: (i32, i32),
     pub multiprocessors: usize,
+    /// The memory bandwidth that it is rated for.
+    pub gigabytes_a_second: f64,
     /// The most dynamic shared memory that a block can have.
     #[serde(skip)]
     pub shared_bytes: usize,
@@ -77,6 +79,10 @@ fn describe(index: usize) -> Result<Device> {
             attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
         ),
         multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
+        // The clock is in kHz and the bus in bits, and memory moves data twice a cycle.
+        gigabytes_a_second: f64::from(attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?)
+            * f64::from(attribute(Attribute::CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?)
+            / 4e6,
         shared_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
     })
 }
@@ -105,7 +111,7 @@ impl Gpu {
             )));
         }
         let context = CudaContext::new(index)?;
-        // SAFETY: tracking orders work between streams, and a buffer is only used on its own.
+        // SAFETY: tracking orders work between streams, and the one place that uses several orders them itself.
         unsafe { context.disable_event_tracking() };
         if context.has_async_alloc() {
             keep_freed_memory(&context, device.memory_bytes as u64 / 4)?;

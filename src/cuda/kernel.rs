@@ -82,6 +82,12 @@ impl Gpu {
         Ok(Kernel { function: loaded.load_function(name)?, gpu: self.clone() })
     }
 
+    /// From machine code or PTX that was compiled at run time.
+    pub fn foreign_kernel(&self, image: &[u8], name: &str) -> Result<Kernel> {
+        let module = self.stream.context().load_module(Ptx::from_binary(image.to_vec()))?;
+        Ok(Kernel { function: module.load_function(name)?, gpu: self.clone() })
+    }
+
     /// The kernel compiled for a raster's kind, such as `blur_u8_3`.
     pub fn kernel_for(&self, module: &Module, name: &str, kind: Shape) -> Result<Kernel> {
         self.kernel(module, &format!("{name}_u{}_{}", 8 * kind.depth.bytes(), kind.channels.count()))

@@ -28,6 +28,11 @@ impl<T: Pod> Buffer<T> {
         Ok(self.bytes.stream().clone().memset_zeros(&mut self.bytes)?)
     }
 
+    /// Panics if `items` is longer than the buffer.
+    pub fn write(&mut self, items: &[T]) -> Result<()> {
+        Ok(self.bytes.stream().clone().memcpy_htod(bytemuck::cast_slice::<T, u8>(items), &mut self.bytes)?)
+    }
+
     /// Waits for the work queued so far.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut items = vec![T::zeroed(); self.length];
@@ -81,7 +86,7 @@ impl Gpu {
 
     pub fn buffer_from<T: Pod>(&self, items: &[T]) -> Result<Buffer<T>> {
         let mut buffer = self.buffer(items.len())?;
-        self.stream.memcpy_htod(bytemuck::cast_slice::<T, u8>(items), &mut buffer.bytes)?;
+        buffer.write(items)?;
         Ok(buffer)
     }
 

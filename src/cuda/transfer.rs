@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::raster::Raster;
 
 /// Below this, pinning costs more than it saves.
-const SMALLEST_PINNED: usize = 1 << 20;
+const SMALLEST_PINNED: usize = 1 << 18;
 
 /// One end of a copy: where its first row starts, and the bytes from one row to the next.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ pub(super) enum Rows {
 impl Gpu {
     pub fn upload(&self, raster: &Raster) -> Result<DeviceRaster> {
         let (shape, target) = (raster.shape(), self.raster(raster.shape())?);
-        self.pin(raster);
+        self.pin_if_large(raster);
         let from = Rows::Host(raster.bytes().as_ptr(), shape.row_bytes());
         // SAFETY: both rasters have this shape, and the host's is borrowed until the copy is over.
         unsafe { self.copy(from, target.rows(), shape.row_bytes(), shape.height) }?;
@@ -33,7 +33,7 @@ impl Gpu {
 
     pub fn download(&self, source: &DeviceRaster) -> Result<Raster> {
         let (shape, mut raster) = (source.shape(), Raster::for_overwrite(source.shape()));
-        self.pin(&raster);
+        self.pin_if_large(&raster);
         let to = Rows::Host(raster.bytes_mut().as_mut_ptr(), shape.row_bytes());
         // SAFETY: both rasters have this shape, and nothing else sees the host's until the copy is over.
         unsafe { self.copy(source.rows(), to, shape.row_bytes(), shape.height) }?;
@@ -84,11 +84,17 @@ impl Gpu {
         Ok(unsafe { sys::cuMemcpy2DAsync_v2(&copy, self.stream.cu_stream()) }.result()?)
     }
 
+    fn pin_if_large(&self, raster: &Raster) {
+        if raster.bytes().len() >= SMALLEST_PINNED {
+            self.pin(raster);
+        }
+    }
+
     /// Page-locks a raster where it lies, for good: pinned memory moves up to ten times as fast,
     /// and rasters are recycled. Where the system refuses, copies still work at the slower pace.
     pub(super) fn pin(&self, raster: &Raster) {
         let (bytes, context) = (raster.bytes(), self.stream.context());
-        if bytes.len() < SMALLEST_PINNED || context.bind_to_thread().is_err() {
+        if context.bind_to_thread().is_err() {
             return;
         }
         raster.pin_with(|| {

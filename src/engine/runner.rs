@@ -4,13 +4,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::cancel::Cancel;
-use crate::cuda::{DeviceRaster, Gpu};
+use crate::cuda::{DeviceRaster, Gpu, Overlapped};
 use crate::error::{Result, catch_panic};
 use crate::ops::{Job, Step};
 use crate::raster::{Raster, Shape};
 
 /// Past this many bytes of intermediate results, the earliest are dropped.
 const CACHE_BUDGET: usize = 1 << 30;
+/// In bytes. Below it, queueing the strips takes longer than overlapping them saves.
+const SMALLEST_OVERLAPPED: usize = 8 << 20;
 
 /// A step or an upload that came from the cache keeps the time that it took when it ran.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,6 +21,8 @@ pub struct Timings {
     pub upload: Option<Duration>,
     pub steps: Vec<Duration>,
     pub download: Option<Duration>,
+    /// From host to host, when the three parts ran at once and so took less than their sum.
+    pub overlapped: Option<Duration>,
 }
 
 impl Timings {
@@ -27,7 +31,7 @@ impl Timings {
     }
 
     pub fn total(&self) -> Duration {
-        self.upload.unwrap_or_default() + self.compute() + self.download.unwrap_or_default()
+        self.overlapped.unwrap_or(self.upload.unwrap_or_default() + self.compute() + self.download.unwrap_or_default())
     }
 }
 
@@ -109,7 +113,10 @@ impl Runner {
         catch_panic(|| {
             let source = match self.source.take().filter(|known| Arc::ptr_eq(&known.raster, source)) {
                 Some(known) => known,
-                None => self.adopt(source)?,
+                None => match self.run_overlapped(source, steps)? {
+                    Some(outcome) => return Ok(outcome),
+                    None => self.adopt(source)?,
+                },
             };
             let outcome = self.run_from(&source, steps, cancel);
             self.source = Some(source);
@@ -126,6 +133,34 @@ impl Runner {
     pub fn forget(&mut self) {
         self.source = None;
         self.forget_results();
+    }
+
+    /// A large picture's first trip through a single step, if that step can work in strips.
+    fn run_overlapped(&mut self, raster: &Arc<Raster>, steps: &[Step]) -> Result<Option<Outcome>> {
+        let (Some(gpu), [step], SMALLEST_OVERLAPPED..) = (self.gpu.clone(), steps, raster.shape().bytes()) else {
+            return Ok(None);
+        };
+        self.forget_results();
+        let plan = step.plan(raster.shape())?;
+        let Some(strips) = plan.prepare_strips(&gpu)? else { return Ok(None) };
+        let Overlapped { input, output, result, busy: [upload, time, download], whole } =
+            gpu.overlapped(raster, &strips)?;
+        let tolerance = plan.tolerance();
+        self.source = Some(Source {
+            raster: raster.clone(),
+            resident: Resident::Device(gpu.clone(), input),
+            upload: Some(upload),
+        });
+        self.stages.push(Stage {
+            step: step.clone(),
+            output: Some(Resident::Device(gpu, output)),
+            time,
+            tolerance,
+            memo: None,
+        });
+        let timings =
+            Timings { upload: Some(upload), steps: vec![time], download: Some(download), overlapped: Some(whole) };
+        Ok(Some(Outcome { raster: Arc::new(result), timings, tolerance }))
     }
 
     fn adopt(&mut self, raster: &Arc<Raster>) -> Result<Source> {
@@ -169,6 +204,7 @@ impl Runner {
                 upload: source.upload,
                 steps: stages.iter().map(|stage| stage.time).collect(),
                 download,
+                overlapped: None,
             },
             tolerance: stages.iter().map(|stage| stage.tolerance).sum(),
         })
@@ -212,4 +248,41 @@ impl Runner {
 fn clocked<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
     let start = Instant::now();
     Ok((work()?, start.elapsed()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ops::testing::{assert_same, gpu, noise, on_cpu, step};
+    use crate::raster::{Channels, Depth};
+
+    fn picture(width: usize, height: usize) -> Arc<Raster> {
+        Arc::new(noise(Shape { width, height, channels: Channels::Rgb, depth: Depth::U8 }, 1))
+    }
+
+    #[test]
+    fn only_what_follows_a_change_runs_again() {
+        let (mut runner, source, cancel) = (Runner::cpu(), picture(40, 30), Cancel::default());
+        let blurred = runner.run(&source, &[step("blur")], &cancel).unwrap().raster;
+        for words in ["sobel", "sobel gain=2"] {
+            let edges = runner.run(&source, &[step("blur"), step(words)], &cancel).unwrap().raster;
+            assert_same(&edges, &on_cpu(&step(words), &blurred), words);
+        }
+        assert!(Arc::ptr_eq(&runner.run(&source, &[step("blur")], &cancel).unwrap().raster, &blurred));
+        assert!(!Arc::ptr_eq(&runner.run(&picture(40, 30), &[step("blur")], &cancel).unwrap().raster, &blurred));
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn a_round_trip_in_strips_gives_the_same_bytes_and_leaves_its_source() {
+        for words in ["blur", "blur sigma=9 border=wrap", "blur sigma=130"] {
+            let (mut runner, source) = (Runner::gpu(gpu().clone()), picture(1931, 1501));
+            for (step, overlapped) in [(step(words), true), (step("sobel"), false)] {
+                let steps = std::slice::from_ref(&step);
+                let [found, expected] = [&mut runner, &mut Runner::cpu()]
+                    .map(|runner| runner.run(&source, steps, &Cancel::default()).unwrap());
+                assert!(found.raster == expected.raster && found.timings.overlapped.is_some() == overlapped, "{words}");
+            }
+        }
+    }
 }

@@ -6,6 +6,7 @@ use super::app::App;
 use super::commands::Command;
 use super::dialogs::{BatchDialog, Dialog, SweepDialog};
 use super::files::{Contents, Intent, Purpose};
+use super::kernel::Kernel;
 use super::stage::{Mode, Tool};
 use super::text;
 
@@ -44,6 +45,7 @@ impl App {
         self.ctx.request_repaint();
         match command {
             Command::Open => self.choose(Purpose::Open),
+            Command::NewKernel => self.choose(Purpose::NewKernel),
             Command::Walk(offset) => self.walk(offset),
             Command::Save => self.choose(Purpose::Result(Contents::Result)),
             Command::Export => self.dialog = Some(Dialog::Export(Contents::Result)),
@@ -60,6 +62,7 @@ impl App {
             Command::RemoveStep => self.work.selected.into_iter().for_each(|index| self.work.remove(index)),
             Command::Stop => {
                 self.processors.stop();
+                self.kernel.iter().for_each(Kernel::stop);
                 self.stage.stop();
                 self.files.stop();
             }

@@ -9,6 +9,7 @@ use eframe::egui::{self, CentralPanel, Context, Event, Frame, Margin, Panel, Ui,
 use super::commands::Command;
 use super::dialogs::Dialog;
 use super::files::{Files, Intent, Recovery};
+use super::kernel::Kernel;
 use super::panels::Inspector;
 use super::preferences::Preferences;
 use super::processors::Processors;
@@ -31,6 +32,7 @@ pub struct App {
     pub preferences: Preferences,
     pub work: Work,
     pub processors: Processors,
+    pub kernel: Option<Kernel>,
     pub stage: Stage,
     pub inspector: Inspector,
     pub files: Files,
@@ -53,6 +55,7 @@ impl App {
         let mut app = Self {
             work: Work::default(),
             processors: Processors::new(&wake),
+            kernel: None,
             stage: Stage::new(&ctx),
             inspector: Inspector::default(),
             files: Files::new(surroundings.system_dialogs),
@@ -68,7 +71,10 @@ impl App {
         if surroundings.look_for_gpu {
             app.processors.start_gpu(app.preferences.gpu, &app.wake);
         }
-        app.proceed(path.map_or(Intent::Sample, Intent::Open));
+        if path.as_deref().is_none_or(Kernel::is_named_like_one) {
+            app.proceed(Intent::Sample);
+        }
+        path.into_iter().for_each(|path| app.proceed(Intent::Open(path)));
         app
     }
 
@@ -118,6 +124,7 @@ impl App {
             self.work.commit();
         }
         self.processors.request(&self.work, self.stage.wants_input());
+        self.follow_kernel();
         // Often while a newer request may be waiting its turn. Later, frames would only slow the work.
         if let Some((since, _)) = self.processors.lanes().find_map(|lane| lane.progress()) {
             let is_young = since.elapsed() < Duration::from_millis(250);
@@ -150,6 +157,7 @@ impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.take_input();
         self.processors.request(&self.work, self.stage.wants_input());
+        self.follow_kernel();
         self.lay_out(ui);
         self.show_dialog();
         if !self.files.is_capturing() {

@@ -8,6 +8,7 @@ use crate::param::Brush;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Command {
     Open,
+    NewKernel,
     Walk(isize),
     Save,
     Export,
@@ -69,6 +70,7 @@ pub static MENUS: [Menu; 5] = [
         groups: &[
             &[
                 keyed(Command::Open, "Open…", CTRL, Key::O),
+                keyless(Command::NewKernel, "New kernel…"),
                 keyed(Command::Walk(-1), "Previous in folder", PLAIN, Key::ArrowLeft),
                 keyed(Command::Walk(1), "Next in folder", PLAIN, Key::ArrowRight),
             ],

@@ -9,6 +9,7 @@ mod commands;
 mod dialogs;
 mod files;
 mod icons;
+mod kernel;
 mod panels;
 mod preferences;
 mod processors;

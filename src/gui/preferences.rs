@@ -18,12 +18,14 @@ pub struct Preferences {
     pub quality: u8,
     /// The GPU chosen in the window, if there are several.
     pub gpu: Option<usize>,
+    /// The folder with the compiler for users' kernels, if it was chosen in the window.
+    pub nvrtc: Option<PathBuf>,
 }
 
 impl Default for Preferences {
     fn default() -> Self {
         let (theme, quality) = (ThemePreference::Dark, crate::io::DEFAULT_QUALITY);
-        Self { theme, inspector: true, recent: Vec::new(), extension: "png".into(), quality, gpu: None }
+        Self { theme, inspector: true, recent: Vec::new(), extension: "png".into(), quality, gpu: None, nvrtc: None }
     }
 }
 

@@ -3,7 +3,6 @@
 use std::io::{Cursor, Read, SeekFrom};
 
 use image::codecs::gif::{GifDecoder, GifEncoder};
-use image::codecs::pnm::{GraymapHeader, PixmapHeader, PnmEncoder, SampleEncoding};
 use image::codecs::{bmp::BmpEncoder, webp::WebPDecoder, webp::WebPEncoder};
 use image::{AnimationDecoder, ExtendedColorType, ImageDecoder, ImageEncoder, ImageFormat, ImageReader};
 
@@ -114,12 +113,14 @@ pub fn encode_gif(raster: &Raster, file: &mut Vec<u8>) -> Coded<()> {
     write(GifEncoder::new_with_speed(file, SAMPLING), raster)
 }
 
-pub fn encode_pnm(raster: &Raster, file: &mut Vec<u8>) -> Coded<()> {
-    let (width, height, encoding) = (raster.width() as u32, raster.height() as u32, SampleEncoding::Binary);
-    let white = raster.shape().depth.white();
-    let header = match raster.shape().channels {
-        Channels::Grey => GraymapHeader { encoding, height, width, maxwhite: white }.into(),
-        _ => PixmapHeader { encoding, height, width, maxval: white }.into(),
-    };
-    write(PnmEncoder::new(file).with_header(header), raster)
+/// Binary PGM or PPM. The crate's encoder refuses a 16-bit PPM.
+pub fn encode_pnm(raster: &Raster, file: &mut Vec<u8>) {
+    let Shape { width, height, channels, depth } = raster.shape();
+    file.extend(
+        format!("P{}\n{width} {height}\n{}\n", if channels.has_colour() { 6 } else { 5 }, depth.white()).bytes(),
+    );
+    match depth {
+        Depth::U8 => file.extend_from_slice(raster.bytes()),
+        Depth::U16 => file.extend(raster.samples::<u16>().iter().flat_map(|sample| sample.to_be_bytes())),
+    }
 }

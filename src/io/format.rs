@@ -16,7 +16,7 @@ pub enum Format {
     Pgm,
 }
 
-const READ_ONLY_EXTENSIONS: &[&str] = &["pbm", "pam", "pfm", "exr", "hdr"];
+const READ_ONLY_EXTENSIONS: &[&str] = &["pbm", "pam", "pfm", "exr", "hdr", "npy"];
 /// These count as pictures, so that a batch says that it cannot read them and does not skip them unseen.
 const REFUSED_EXTENSIONS: &[&str] =
     &["heic", "heif", "avif", "jxl", "dng", "cr2", "cr3", "nef", "arw", "raf", "orf", "rw2"];

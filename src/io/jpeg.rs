@@ -10,6 +10,9 @@ use crate::raster::{Channels, Depth, Raster, Shape};
 pub const DEFAULT_QUALITY: u8 = 90;
 /// Above this quality, colour keeps its full resolution.
 const BEST_SUBSAMPLED_QUALITY: u8 = 90;
+const START_OF_SCAN: u8 = 0xda;
+const END_OF_IMAGE: u8 = 0xd9;
+const PART_MISSING: &str = "the file is damaged or cut short, so part of the picture is missing";
 
 pub fn decode(source: &mut dyn Source) -> Coded<Decoded> {
     let mut bytes = Vec::new();
@@ -35,6 +38,11 @@ pub fn decode(source: &mut dyn Source) -> Coded<Decoded> {
         }
         _ => return Err(super::load::refusal(&format!("{precision}-bit precision JPEG")).into()),
     };
+    // Arithmetic coding reads on past the end of its data without a murmur, so look for the end marker.
+    let last = |marker: u8| bytes.windows(2).rposition(|pair| pair == [0xff, marker]);
+    if decoder.is_arithmetic() && last(END_OF_IMAGE) < last(START_OF_SCAN) {
+        decoded.notices = vec![PART_MISSING.into()];
+    }
     if inks {
         // JPEG stores inks inverted, as Photoshop first wrote them.
         decoded.raster.bytes_mut().iter_mut().for_each(|ink| *ink = !*ink);
@@ -56,7 +64,7 @@ fn decode_8_bits(decoder: &Decoder, shape: Shape) -> Coded<Decoded> {
     let mut decoded = Decoded::from(Raster::zeroed(shape));
     let warnings = decoder.decode_image_into(decoded.raster.bytes_mut())?.warnings;
     if warnings.iter().any(|warning| !matches!(warning, DecodeWarning::ExtraneousData { .. })) {
-        decoded.notices.push("the file is damaged or cut short, so part of the picture is missing".into());
+        decoded.notices.push(PART_MISSING.into());
     }
     Ok(decoded)
 }

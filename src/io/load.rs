@@ -8,7 +8,7 @@ use std::sync::Arc;
 use image::ImageFormat;
 use rayon::prelude::*;
 
-use super::{Coded, Decoded, Loaded, Picture, Source, common, float, jpeg, png, tiff};
+use super::{Coded, Decoded, Loaded, Picture, Source, common, float, jpeg, npy, png, tiff};
 use crate::error::{Error, Result, catch_panic};
 use crate::raster::{Raster, Sample, with_kind};
 
@@ -24,6 +24,11 @@ pub fn load(path: &Path) -> Result<Loaded> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).map_err(unreadable)?;
     decode(&bytes, path)
+}
+
+/// The photo that Diptych carries with it.
+pub fn sample_photo() -> Result<Picture> {
+    decode(include_bytes!("../../assets/sample.jpg"), Path::new("sample.jpg")).map(|loaded| loaded.picture)
 }
 
 /// `name` is only for messages.
@@ -51,6 +56,7 @@ fn decode_any(source: &mut dyn Source) -> Coded<Decoded> {
     }
     match (start, image::guess_format(start)) {
         ([], _) => Err("the file is empty".into()),
+        ([0x93, b'N', b'U', b'M', b'P', b'Y', ..], _) => npy::decode(source),
         ([b'P', b'f' | b'F', b'\n' | b'\r' | b' ', ..], _) => float::decode_pfm(source),
         ([b'I', b'I', b'+', 0, ..] | [b'M', b'M', 0, b'+', ..], _) | (_, Ok(ImageFormat::Tiff)) => tiff::decode(source),
         (_, Ok(ImageFormat::Jpeg)) => jpeg::decode(source),
@@ -93,7 +99,10 @@ pub(super) fn refusal(kind: &str) -> String {
 pub(super) fn plain_cause(error: &(dyn std::error::Error + 'static)) -> String {
     let text = error.to_string();
     let lower = text.to_lowercase();
-    if ["unexpected end", "unexpected eof", "fill whole buffer"].iter().any(|words| lower.contains(words)) {
+    if ["unexpected end", "unexpected eof", "fill whole buffer", "not enough data", "missing bytes"]
+        .iter()
+        .any(|words| lower.contains(words))
+    {
         return "the file is cut short".into();
     }
     match error.downcast_ref::<io::Error>() {

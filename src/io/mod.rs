@@ -9,7 +9,9 @@ mod float;
 mod format;
 mod jpeg;
 mod load;
+mod npy;
 mod png;
+mod raw;
 mod save;
 #[cfg(test)]
 mod tests;
@@ -24,7 +26,8 @@ pub use colour::{to_srgb, to_srgb_unless_cancelled};
 pub use format::{Format, looks_like_picture};
 #[cfg(feature = "gui")]
 pub use jpeg::DEFAULT_QUALITY;
-pub use load::{decode, load};
+pub use load::{decode, load, sample_photo};
+pub use raw::{Dump, Layout, parse_size};
 pub use save::{encode, save};
 
 use crate::raster::Raster;

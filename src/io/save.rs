@@ -76,7 +76,7 @@ fn write(raster: &Raster, metadata: &Metadata, format: Format, quality: Option<u
         Format::Tiff => tiff::encode(raster, metadata, &mut file)?,
         Format::Bmp => common::encode_bmp(raster, metadata, &mut file)?,
         Format::Gif => common::encode_gif(raster, &mut file)?,
-        Format::Ppm | Format::Pgm => common::encode_pnm(raster, &mut file)?,
+        Format::Ppm | Format::Pgm => common::encode_pnm(raster, &mut file),
     }
     Ok(file)
 }

@@ -13,7 +13,7 @@ use std::any::Any;
 
 use crate::cancel::Cancel;
 use crate::cpu::Level;
-use crate::cuda::{DeviceRaster, Gpu};
+use crate::cuda::{DeviceRaster, Gpu, InStrips};
 use crate::error::{Error, Result};
 use crate::param::{Param, Settings};
 use crate::raster::{Raster, Shape};
@@ -45,6 +45,11 @@ pub trait Plan: Send + Sync {
 
     /// Loads the kernels and uploads the tables, so that what it returns only computes.
     fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun>;
+
+    /// The same for an operation that can start before its input has all arrived.
+    fn prepare_strips(&self, _gpu: &Gpu) -> Result<Option<InStrips>> {
+        Ok(None)
+    }
 
     /// Roughly how long one CPU core needs. It is never shown: `auto` only asks whether the GPU pays.
     fn core_seconds(&self) -> f64 {

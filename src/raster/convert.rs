@@ -35,7 +35,7 @@ fn convert<From: Sample, To: Sample, const C: usize>(source: &Raster, target: &m
     target.samples_mut::<To>().par_chunks_mut(row_length).enumerate().for_each(|(y, row)| {
         let pixels = source.row::<From>(y).as_chunks::<C>().0;
         for (from, to) in pixels.iter().zip(row.chunks_exact_mut(channels.count())) {
-            let alpha = if C % 2 == 0 { from[C - 1].level() } else { From::WHITE };
+            let alpha = if C.is_multiple_of(2) { from[C - 1].level() } else { From::WHITE };
             let mut rgb = [0, 1, 2].map(|channel| from[if C < 3 { 0 } else { channel }].level());
             if channels.has_alpha() {
                 to[channels.count() - 1] = rescale(alpha);

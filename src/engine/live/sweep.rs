@@ -149,8 +149,12 @@ mod tests {
     #[test]
     fn the_gpu_pays_from_its_last_crossing_with_transfers_counted() {
         let row = |side, [cpu, upload, compute]: [u64; 3]| {
-            let timings =
-                |compute, upload| Timings { upload, steps: vec![Duration::from_millis(compute)], download: None };
+            let timings = |compute, upload| Timings {
+                upload,
+                steps: vec![Duration::from_millis(compute)],
+                download: None,
+                overlapped: None,
+            };
             let gpu = Some(timings(compute, Some(Duration::from_millis(upload))));
             SweepRow { size: [side; 2], cpu: timings(cpu, None), gpu }
         };

@@ -1,6 +1,7 @@
 //! The dialogs, of which one is open at a time. Errors are toasts, never dialogs.
 
 mod batch;
+mod dump;
 mod export;
 mod help;
 mod questions;
@@ -9,6 +10,7 @@ mod sweep;
 use eframe::egui::{Context, Frame, Id, Modal, Ui, vec2};
 
 pub use self::batch::BatchDialog;
+pub use self::dump::DumpDialog;
 pub use self::sweep::SweepDialog;
 use super::app::App;
 use super::files::{Contents, Intent, Orphan, Project};
@@ -22,6 +24,7 @@ pub enum Dialog {
     Export(Contents),
     Batch(BatchDialog),
     Sweep(SweepDialog),
+    Dump(DumpDialog),
     Help,
 }
 
@@ -74,6 +77,7 @@ impl App {
             Dialog::Export(contents) => self.export_dialog(contents),
             Dialog::Batch(batch) => self.batch_dialog(batch),
             Dialog::Sweep(sweep) => self.sweep_dialog(sweep),
+            Dialog::Dump(dump) => self.dump_dialog(dump),
             Dialog::Help => help::show(&self.ctx),
         };
         match still_open {

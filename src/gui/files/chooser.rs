@@ -8,7 +8,8 @@ use super::{Contents, Intent, Project};
 use crate::document::{PROJECT_EXTENSION, Recipe};
 use crate::engine::live::{Sweep, Task};
 use crate::gui::app::App;
-use crate::gui::dialogs::{Dialog, Ending, waiting_for_system};
+use crate::gui::dialogs::{Dialog, DumpDialog, Ending, waiting_for_system};
+use crate::gui::kernel::Kernel;
 use crate::io::{self, Format};
 use crate::param::Value;
 
@@ -27,6 +28,8 @@ pub enum Purpose {
     /// With what to do once it is saved.
     Project(Option<Intent>),
     View,
+    NewKernel,
+    Nvrtc,
     Csv(Sweep),
     Json(Sweep),
     /// The batch's input folder, or its output folder.
@@ -64,7 +67,15 @@ impl Question {
     }
 
     pub fn lists(&self, path: &Path) -> bool {
-        !matches!(self.want, Want::Folder) && (io::looks_like_picture(path) || Recipe::is_named_like_one(path))
+        !matches!(self.want, Want::Folder)
+            && [
+                io::looks_like_picture,
+                Recipe::is_named_like_one,
+                Kernel::is_named_like_one,
+                io::Dump::is_named_like_one,
+            ]
+            .iter()
+            .any(|is| is(path))
     }
 
     fn ask_system(&self) -> Option<PathBuf> {
@@ -106,6 +117,8 @@ impl App {
                 ("Save the project", Want::New(format!("{stem}.{PROJECT_EXTENSION}"), Recipe::EXTENSIONS.into()))
             }
             Purpose::View => ("Export this view", Want::New(format!("{stem}-view.png"), pictures())),
+            Purpose::NewKernel => ("Start a new kernel", Want::New("kernel.cu".into(), vec!["cu"])),
+            Purpose::Nvrtc => ("Choose the folder with NVRTC's library", Want::Folder),
             Purpose::Csv(_) => ("Export the times", Want::New("times.csv".into(), vec!["csv"])),
             Purpose::Json(_) => ("Export the times", Want::New("times.json".into(), vec!["json"])),
             Purpose::BatchFolder(_) => ("Choose a folder", Want::Folder),
@@ -158,7 +171,12 @@ impl App {
         self.ctx.request_repaint();
         match purpose {
             Purpose::Open => self.attempt(Intent::Open(path)),
-            Purpose::Compare(side) => self.compare_with(side, path),
+            Purpose::Compare(side) if io::Dump::is_named_like_one(&path) => {
+                self.dialog = Some(Dialog::Dump(DumpDialog::new(side, path, self)))
+            }
+            Purpose::Compare(side) => self.compare_with(side, path, None),
+            Purpose::NewKernel => self.open_kernel(path, true),
+            Purpose::Nvrtc => self.preferences.nvrtc = Some(path),
             Purpose::Mask(name) => {
                 if let Some(link) = self.work.selected_link() {
                     self.toasts.check(link.set(name, Some(Value::File(path))));

@@ -12,17 +12,16 @@ use crate::engine::batch::pictures_in;
 use crate::engine::live::{Exhibit, Source, Task, apart};
 use crate::error::{Error, Result};
 use crate::gui::app::App;
-use crate::gui::dialogs::Dialog;
+use crate::gui::dialogs::{Dialog, DumpDialog};
+use crate::gui::kernel::Kernel;
 use crate::gui::stage::{Kept, Tool};
 use crate::gui::text::file_name;
 use crate::io::{self, Loaded};
 
-const SAMPLE: &[u8] = include_bytes!("../../../assets/sample.jpg");
-
 /// Something that takes the place of the open work.
 #[derive(Clone)]
 pub enum Intent {
-    /// A picture, a folder, a project or a recipe.
+    /// A picture, a folder, a project, a recipe, a kernel or a raw dump.
     Open(PathBuf),
     Paste(Arc<ColorImage>),
     Sample,
@@ -92,6 +91,7 @@ impl App {
         // A picture takes over the steps, and drops only the marks and the tie to a project.
         let keeps_all = match &intent {
             Intent::Quit => false,
+            Intent::Open(path) if Kernel::is_named_like_one(path) || io::Dump::is_named_like_one(path) => true,
             Intent::Open(path) if Recipe::is_named_like_one(path) => false,
             _ => work.project.is_none() && work.chain.without_marks().is_ok_and(|kept| kept == work.chain),
         };
@@ -106,13 +106,17 @@ impl App {
 
     pub fn proceed(&mut self, intent: Intent) {
         match intent {
+            Intent::Open(path) if Kernel::is_named_like_one(&path) => self.open_kernel(path, false),
+            Intent::Open(path) if io::Dump::is_named_like_one(&path) && self.work.source.is_some() => {
+                self.dialog = Some(Dialog::Dump(DumpDialog::new(0, path, self)))
+            }
             Intent::Open(path) => self.load(move |cancel| open(&path, cancel)),
             Intent::Paste(image) => self.load(move |cancel| {
                 prepared(clipboard::picture(&image)?, None, "Pasted picture", Carry::WithoutMarks, cancel)
             }),
             Intent::Sample => self.load(|cancel| {
                 prepared(
-                    io::decode(SAMPLE, Path::new("sample.jpg"))?,
+                    Loaded { picture: io::sample_photo()?, notices: Vec::new() },
                     None,
                     "Sample photo",
                     Carry::WithoutMarks,
@@ -160,9 +164,10 @@ impl App {
         self.files.walking = Some(distance);
     }
 
-    pub(super) fn compare_with(&mut self, side: usize, path: PathBuf) {
+    pub fn compare_with(&mut self, side: usize, path: PathBuf, dump: Option<io::Dump>) {
         self.files.comparing = Some(Task::spawn(&self.wake, move |cancel| {
-            let exhibit = apart(|| Exhibit::new(io::load(&path)?.picture, cancel))?;
+            let exhibit =
+                apart(|| Exhibit::new(dump.map_or_else(|| io::load(&path), |dump| dump.load(&path))?.picture, cancel))?;
             Ok((side, Kept { exhibit, caption: file_name(&path) }))
         }));
     }

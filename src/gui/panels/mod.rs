@@ -3,6 +3,7 @@
 mod controls;
 mod cutout;
 mod inspector;
+mod kernel;
 mod status;
 mod steps;
 mod timing;

@@ -22,6 +22,7 @@ impl App {
     pub fn steps_panel(&mut self, ui: &mut Ui) {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             Frame::new().inner_margin(PADDING).show(ui, |ui| {
+                self.kernel_card(ui);
                 section_title(ui, "Steps");
                 if self.work.chain.links.is_empty() {
                     ui.weak("None yet, so the result is the original.");

@@ -29,12 +29,21 @@ pub struct Comparison {
 
 /// Whether a difference between these would be a fault, and not the point of the chain.
 pub fn should_match(sides: &[Side; 2]) -> bool {
-    sides.iter().all(|side| matches!(side.origin, Origin::Cpu | Origin::Gpu | Origin::File))
+    sides.iter().all(|side| {
+        matches!(side.origin, Origin::Cpu | Origin::Gpu | Origin::File | Origin::Reference | Origin::Kernel)
+    })
 }
 
 impl Comparison {
     /// `gain` asks for the map as well.
-    pub fn update(&mut self, sides: &[Side; 2], processors: &Processors, gain: Option<f32>, wake: &Wake) {
+    pub fn update(
+        &mut self,
+        sides: &[Side; 2],
+        processors: &Processors,
+        tolerance: u32,
+        gain: Option<f32>,
+        wake: &Wake,
+    ) {
         self.pair = None;
         self.difference.collect();
         self.insight.collect();
@@ -53,19 +62,23 @@ impl Comparison {
                 compare::difference_map(&first, &second, gain).map(|map| Exhibit::new(map.into(), cancel)).transpose()
             });
         }
-        let tolerances = sides.iter().map(|side| Some(side.origin.lane(processors)?.result()?.tolerance));
-        let pair = *self.pair.insert((ids, tolerances.min().flatten().unwrap_or(0)));
+        let pair = *self.pair.insert((ids, tolerance));
         let [first, second] = rasters.clone();
         self.difference.request(pair, wake, move |_| Ok(compare::difference(&first, &second, pair.1)));
         // A large result is not held against its own input: that would cost seconds after every change.
         let is_before_and_after = sides.iter().any(|side| matches!(side.origin, Origin::Original | Origin::Input));
-        if self.worst().is_some() && !(is_before_and_after && rasters[0].shape().pixels() > LARGE) {
-            let ([first, second], is_fault) = (rasters, should_match(sides) && self.differing_pixels() > 0);
+        let differ = self.outcome().is_some_and(|(difference, _)| difference.is_none_or(|found| found.worst.is_some()));
+        if differ && !(is_before_and_after && rasters[0].shape().pixels() > LARGE) {
+            // A diagnosis speaks of the second picture, so a file or a kernel goes there.
+            let mut rasters = rasters;
+            rasters.rotate_left(matches!(sides[0].origin, Origin::File | Origin::Kernel).into());
+            let ([first, second], is_fault) =
+                (rasters, should_match(sides) && (self.differing_pixels() > 0 || self.worst().is_none()));
             self.insight.request(pair, wake, move |cancel| {
                 let ssim = compare::ssim(&first, &second, cancel);
                 cancel.check()?;
-                let findings = if is_fault { Vec::<String>::new() } else { Vec::new() };
-                Ok(Insight { ssim, findings: findings.into_iter().collect() })
+                let findings = if is_fault { compare::diagnose(&first, &second) } else { Vec::new() };
+                Ok(Insight { ssim, findings: findings.into_iter().map(|finding| finding.text).collect() })
             });
         }
     }

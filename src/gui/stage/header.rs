@@ -49,7 +49,7 @@ impl App {
                 ui.set_width(170.0);
                 for origin in Origin::ALL {
                     let choice = Button::selectable(origin == side.origin, origin.title());
-                    if ui.add_enabled(self.stage.sides.has(origin, &self.processors), choice).clicked() {
+                    if ui.add_enabled(self.stage.sides.has(origin, self), choice).clicked() {
                         self.stage.sides.chosen[index] = Some(origin);
                     }
                 }
@@ -75,6 +75,17 @@ impl App {
                 let transfers = done.timings.upload.map(|_| format!(" · {total} with transfers")).unwrap_or_default();
                 let shape = done.exhibit.raster().shape();
                 note(format!("{compute}{transfers} · {}×{}", shape.width, shape.height)).color(palette(ui).text)
+            }
+            None if side.origin == Origin::Kernel
+                && let Some(kernel) = &self.kernel =>
+            {
+                match &kernel.shown {
+                    _ if kernel.is_working() => note("Working…"),
+                    Some(shown) if kernel.error.is_none() => {
+                        note(text::duration(shown.trial.time)).color(palette(ui).text)
+                    }
+                    _ => note("The last picture that it gave").color(palette(ui).warning),
+                }
             }
             _ => note(size.map(|shape| shape.to_string()).unwrap_or_default()),
         }

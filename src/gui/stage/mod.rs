@@ -226,7 +226,8 @@ impl App {
 
         let (sides, marking) = self.sides_and_marking();
         let gain = (self.stage.mode == Mode::Difference).then_some(self.stage.gain);
-        self.stage.comparison.update(&sides, &self.processors, gain, &self.wake);
+        let tolerance = self.tolerance(&sides);
+        self.stage.comparison.update(&sides, &self.processors, tolerance, gain, &self.wake);
         self.stage.showing = Some(sides.clone());
         self.stage_header(ui, header, &sides, flipped && self.stage.views.len() == 2);
 
@@ -238,11 +239,22 @@ impl App {
         self.stage_notes(ui, notes, &sides);
     }
 
+    /// The levels by which the two sides may differ and still match.
+    fn tolerance(&self, sides: &[Side; 2]) -> u32 {
+        let of_side = |side: &Side| match side.origin {
+            Origin::Reference | Origin::Kernel => {
+                Some(self.kernel.as_ref()?.shown.as_ref()?.trial.comparison.as_ref()?.tolerance)
+            }
+            origin => Some(origin.lane(&self.processors)?.result()?.tolerance),
+        };
+        sides.iter().map(of_side).min().flatten().unwrap_or(0)
+    }
+
     /// Marks are made on the cutout's input. If no side lies over that, the first one shows it.
     fn sides_and_marking(&self) -> ([Side; 2], Option<Marking>) {
         let (stage, work) = (&self.stage, &self.work);
-        let side = |origin| stage.sides.side(origin, work, &self.processors);
-        let mut sides = stage.sides.origins(&self.processors).map(side);
+        let side = |origin| stage.sides.side(origin, self);
+        let mut sides = stage.sides.origins(self).map(side);
         let is_marking =
             matches!(stage.tool_for(work), Tool::Rectangle | Tool::Brush(_)) && stage.mode != Mode::Difference;
         let Some(input) = self.processors.input(work).filter(|_| is_marking) else { return (sides, None) };

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::engine::live::Exhibit;
+use crate::gui::app::App;
 use crate::gui::processors::{Lane, Processors};
-use crate::gui::work::Work;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
@@ -15,13 +15,17 @@ pub enum Origin {
     Input,
     Pinned,
     File,
+    /// The last step, on the CPU, from the input that the user's kernel got.
+    Reference,
+    Kernel,
 }
 
 impl Origin {
-    pub const ALL: [Self; 6] = [Self::Cpu, Self::Gpu, Self::Original, Self::Input, Self::Pinned, Self::File];
+    pub const ALL: [Self; 8] =
+        [Self::Cpu, Self::Gpu, Self::Original, Self::Input, Self::Pinned, Self::File, Self::Reference, Self::Kernel];
 
     pub fn title(self) -> &'static str {
-        ["CPU", "GPU", "Original", "Step's input", "Pinned", "File"][self as usize]
+        ["CPU", "GPU", "Original", "Step's input", "Pinned", "File", "Reference", "Your kernel"][self as usize]
     }
 
     pub fn lane(self, processors: &Processors) -> Option<&Lane> {
@@ -76,21 +80,26 @@ impl Sides {
         (self.file, self.chosen[side]) = (Some(file), Some(Origin::File));
     }
 
-    pub fn has(&self, origin: Origin, processors: &Processors) -> bool {
+    pub fn has(&self, origin: Origin, app: &App) -> bool {
+        let shown = app.kernel.as_ref().and_then(|kernel| kernel.shown.as_ref());
         match origin {
-            Origin::Gpu => processors.gpu.is_some(),
+            Origin::Gpu => app.processors.gpu.is_some(),
             Origin::Pinned => self.pinned.is_some(),
             Origin::File => self.file.is_some(),
+            Origin::Reference => shown.is_some_and(|shown| shown.reference.is_some()),
+            Origin::Kernel => shown.is_some(),
             _ => true,
         }
     }
 
-    pub fn origins(&self, processors: &Processors) -> [Origin; 2] {
-        let usual = if processors.gpu.is_some() { [Origin::Cpu, Origin::Gpu] } else { [Origin::Original, Origin::Cpu] };
-        [0, 1].map(|side| self.chosen[side].filter(|origin| self.has(*origin, processors)).unwrap_or(usual[side]))
+    pub fn origins(&self, app: &App) -> [Origin; 2] {
+        use Origin::{Cpu, Gpu, Kernel, Original, Reference};
+        let mut pairs = [[Reference, Kernel], [Original, Kernel], [Cpu, Gpu]].into_iter();
+        let usual = pairs.find(|pair| pair.iter().all(|origin| self.has(*origin, app))).unwrap_or([Original, Cpu]);
+        [0, 1].map(|side| self.chosen[side].filter(|origin| self.has(*origin, app)).unwrap_or(usual[side]))
     }
 
-    pub fn side(&self, origin: Origin, work: &Work, processors: &Processors) -> Side {
+    pub fn side(&self, origin: Origin, App { work, processors, kernel, .. }: &App) -> Side {
         if let Some(lane) = origin.lane(processors) {
             let (exhibit, caption) = (lane.shown.clone(), lane.name.clone());
             return Side { origin, exhibit, caption, is_final: lane.result().is_some() };
@@ -99,6 +108,14 @@ impl Sides {
         let (exhibit, caption) = match origin {
             Origin::Pinned => kept(&self.pinned),
             Origin::File => kept(&self.file),
+            Origin::Reference => kernel
+                .as_ref()
+                .and_then(|kernel| kernel.shown.as_ref()?.reference.clone())
+                .zip(Some("on the CPU".into())),
+            Origin::Kernel => {
+                let card = processors.card.as_ref().map(|gpu| gpu.device().name.clone()).unwrap_or_default();
+                kernel.as_ref().and_then(|kernel| Some((kernel.shown.as_ref()?.exhibit.clone(), card)))
+            }
             Origin::Input => {
                 let step = work.selected.map_or("", |index| work.chain.links[index].step.operation.title);
                 processors.input(work).map(|input| (input, step.into()))

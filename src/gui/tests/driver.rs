@@ -140,7 +140,12 @@ impl Window {
         let on_stage = work.source.is_some() && (layers.any(|layer| layer.is_busy()) || stage.comparison.is_busy());
         let in_inspector = preferences.inspector && inspector.histogram.is_running();
         let with_files = files.activity().is_some() || files.is_capturing() || recovery.is_busy();
-        processors.is_working() || processors.is_starting() || on_stage || in_inspector || with_files
+        processors.is_working()
+            || processors.is_starting()
+            || on_stage
+            || in_inspector
+            || with_files
+            || self.app().kernel.as_ref().is_some_and(|kernel| kernel.is_working())
     }
 
     /// Runs until all background work has reached the screen.

@@ -5,7 +5,7 @@ use super::faults::FAILS_ON_THE_GPU;
 use crate::document::PRESETS;
 use crate::raster::{Channels, Depth, Raster};
 
-fn with_gpu() -> Setup {
+pub fn with_gpu() -> Setup {
     Setup { gpu: true, ..Setup::default() }
 }
 
@@ -75,7 +75,7 @@ fn the_sample_photo_is_cut_out_alike_at_double_scale() {
 }
 
 /// With `DIPTYCH_SCREENSHOTS` naming a folder, this makes the documentation's pictures.
-fn keep_screenshot(window: &Window, name: &str) {
+pub fn keep_screenshot(window: &Window, name: &str) {
     if let Some(folder) = std::env::var_os("DIPTYCH_SCREENSHOTS") {
         let image = window.screenshot();
         let raster = Raster::from_samples(image.width(), image.height(), Channels::Rgba, image.as_raw());

@@ -8,5 +8,6 @@ mod faults;
 mod feel;
 mod files;
 mod gpu;
+mod kernel;
 mod random;
 mod screen;

@@ -5,10 +5,10 @@ mod cuda;
 #[cfg(test)]
 mod tests;
 
-use super::shared::border::BORDER;
+use super::shared::border::{BORDER, Border};
 use super::shared::gaussian::{Gaussian, SIGMAS};
 use super::{GpuRun, Job, Operation, Plan};
-use crate::cuda::Gpu;
+use crate::cuda::{Gpu, InStrips};
 use crate::error::Result;
 use crate::param::{PIXELS, Param, Settings};
 use crate::raster::{Raster, Shape};
@@ -35,7 +35,17 @@ impl Plan for Blur {
     }
 
     fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun> {
-        cuda::prepare(self, gpu)
+        let (run, shape, gpu) = (cuda::prepare(self, gpu)?, self.shape, gpu.clone());
+        Ok(Box::new(move |input, _| {
+            let output = gpu.raster(shape)?;
+            run(input, &output, 0..shape.height).map(|()| output)
+        }))
+    }
+
+    fn prepare_strips(&self, gpu: &Gpu) -> Result<Option<InStrips>> {
+        // With wrapping, the first strip needs the last rows.
+        let reach = if self.gaussian.border == Border::Wrap { self.shape.height } else { self.gaussian.radius() };
+        Ok(Some(InStrips { reach, run: cuda::prepare(self, gpu)? }))
     }
 
     fn core_seconds(&self) -> f64 {

@@ -63,12 +63,11 @@ impl DeviceDog {
         let tiles = Tiles::new(&self.gpu, grey.shape(), 2, first.radius().max(second.radius()))?;
         let (output, [first, second]) =
             (self.gpu.raster(grey.shape())?, self.gaussians.each_ref().map(DeviceGaussian::argument));
+        let (grid, layout) = tiles.covering(0..grey.shape().height);
         // SAFETY: both images are grey and of one size, and the tiles have room for the wider Gaussian.
         unsafe {
-            self.difference.launch(
-                tiles.grid,
-                &[&grey.image(), &output.image(), &first, &second, &tiles.argument(), &(*show as i32), gain],
-            )
+            self.difference
+                .launch(grid, &[&grey.image(), &output.image(), &first, &second, &layout, &(*show as i32), gain])
         }?;
         Ok(output)
     }

@@ -1,31 +1,28 @@
-use std::ops::Range;
 use std::sync::Arc;
 
-use super::Resize;
 use super::passes::{Mix, Pass, Pick};
-use super::texture::{FRACTIONS, Sampling};
+use super::weights::Weights;
+use super::{Resize, cuda_texture};
 use crate::cuda::{Gpu, Grid, Module, module};
 use crate::error::Result;
 use crate::ops::GpuRun;
-use crate::ops::shared::border::Border;
-use crate::ops::shared::columns::GROUP;
+use crate::ops::shared::columns::{GROUP, RowTap};
 use crate::ops::shared::light::DeviceLight;
 use crate::raster::Shape;
 
-const MODULE: Module = module!("resize");
+pub const MODULE: Module = module!("resize");
 const THREADS: usize = 128;
 /// What a tile aims to hold, in `float4`s: few enough for many blocks on a multiprocessor.
 const TILE_SLOTS: usize = 1280;
 const WIDEST_TILE: usize = 768;
-/// The longest side of one texture. Beyond it, normalised coordinates grow too coarse to name every fraction.
-const LONGEST_TEXTURE: usize = 2048;
 
 pub fn prepare(resize: &Resize, gpu: &Gpu) -> Result<GpuRun> {
     let (kind, light) = (resize.input, Arc::new(DeviceLight::new(gpu, resize.linear.as_ref())?));
     let prepare_pass = |pass: &Pass| match pass {
         Pass::Pick(pick) => prepare_pick(pick, kind, gpu.clone()),
         Pass::Mix(mix) => prepare_mix(mix, kind, light.clone(), gpu.clone()),
-        Pass::Texture(sampling) => prepare_texture(sampling, kind, light.clone(), gpu.clone()),
+        Pass::Stretch(mix) => prepare_stretch(mix, kind, light.clone(), gpu.clone()),
+        Pass::Texture(sampling) => cuda_texture::prepare(sampling, kind, light.clone(), gpu.clone()),
     };
     let passes = resize.passes.iter().map(prepare_pass).collect::<Result<Vec<_>>>()?;
     Ok(Box::new(move |input, job| {
@@ -64,7 +61,7 @@ fn prepare_mix(Mix { across, down }: &Mix, kind: Shape, light: Arc<DeviceLight>,
     let (mut groups, mut row_weights) = (Vec::new(), Vec::new());
     for top in (0..shape.height).step_by(GROUP) {
         let start = row_weights.len();
-        row_weights.extend(down.row_taps(top).map(|tap| tap.weights));
+        row_weights.extend(down.row_taps(top).map(RowTap::weights));
         groups.push([down.firsts[top], (row_weights.len() - start) as u32, start as u32, 0]);
     }
     // Tap by tap, so that neighbouring threads read neighbouring weights.
@@ -102,70 +99,29 @@ fn prepare_mix(Mix { across, down }: &Mix, kind: Shape, light: Arc<DeviceLight>,
     }))
 }
 
-/// A stretch of one axis that is sampled through one texture.
-struct Window {
-    /// It reaches past the picture's edge when the picture needs several textures.
-    sources: Range<i64>,
-    outputs: Range<usize>,
-}
-
-/// The windows along one axis, and each output's normalised coordinate in its window.
-fn windows(places: &[i64], length: usize) -> (Vec<Window>, Vec<f32>) {
-    let before = |output: usize| places[output].div_euclid(FRACTIONS);
-    let mut windows = Vec::new();
-    if length <= LONGEST_TEXTURE {
-        windows.push(Window { sources: 0..length as i64, outputs: 0..places.len() });
-    }
-    while let start = windows.last().map_or(0, |window: &Window| window.outputs.end)
-        && start < places.len()
-    {
-        let end = (start..places.len())
-            .find(|&output| before(output) + 2 - before(start) > LONGEST_TEXTURE as i64)
-            .unwrap_or(places.len());
-        windows.push(Window { sources: before(start)..before(end - 1) + 2, outputs: start..end });
-    }
-    let coordinates = windows.iter().flat_map(|Window { sources, outputs }| {
-        let normalised = |place: &i64| {
-            (place - sources.start * FRACTIONS + FRACTIONS / 2) as f64
-                / ((sources.end - sources.start) * FRACTIONS) as f64
-        };
-        places[outputs.clone()].iter().map(move |place| normalised(place) as f32)
-    });
-    let coordinates = coordinates.collect();
-    (windows, coordinates)
-}
-
-fn prepare_texture(
-    Sampling { places, border }: &Sampling,
-    kind: Shape,
-    light: Arc<DeviceLight>,
-    gpu: Gpu,
-) -> Result<GpuRun> {
-    let (shape, border) = (kind.with_size(places[0].len(), places[1].len()), *border);
-    let [(across, columns), (down, rows)] = [windows(&places[0], kind.width), windows(&places[1], kind.height)];
-    let (columns, rows) = (gpu.buffer_from(&columns)?, gpu.buffer_from(&rows)?);
-    let (stage, sample) = (gpu.kernel_for(&MODULE, "stage", kind)?, gpu.kernel_for(&MODULE, "sample", kind)?);
+fn prepare_stretch(Mix { across, down }: &Mix, kind: Shape, light: Arc<DeviceLight>, gpu: Gpu) -> Result<GpuRun> {
+    /// The output rows that a thread walks down, as in `kernels/resize.cu`.
+    const ROWS: usize = 32;
+    let (shape, kernel) = (kind.with_size(across.outputs(), down.outputs()), gpu.kernel_for(&MODULE, "stretch", kind)?);
+    let table = |axis: &Weights| {
+        let pairs = (0..axis.outputs()).map(|output| axis.pair(output));
+        gpu.buffer_from(
+            &pairs
+                .map(|([first, second], [one, other])| [first as u32, second as u32, one.to_bits(), other.to_bits()])
+                .collect::<Vec<_>>(),
+        )
+    };
+    let (columns, rows) = (table(across)?, table(down)?);
+    let grid = Grid::new(shape.row_samples().div_ceil(4 * THREADS) * shape.height.div_ceil(ROWS), THREADS);
     Ok(Box::new(move |input, _| {
         let output = gpu.raster(shape)?;
-        for (x, y) in down.iter().flat_map(|y| across.iter().map(move |x| (x, y))) {
-            let [width, height] = [x, y].map(|window| (window.sources.end - window.sources.start) as usize);
-            let texture = gpu.texture(width, height, border == Border::Wrap)?;
-            let corner = [x, y].map(|window| window.sources.start as i32);
-            let part = [x.outputs.start, y.outputs.start, x.outputs.len(), y.outputs.len()].map(|number| number as i32);
-            // SAFETY: staging reads through the border rule, and `part` lies within the output and its tables.
-            unsafe {
-                let arguments = (input.image(), texture.texels(), light.argument());
-                stage.launch(
-                    Grid::for_each(width * height),
-                    &[&arguments.0, &arguments.1, &corner, &(border as i32), &arguments.2],
-                )?;
-                let grid = Grid::for_each(x.outputs.len() * y.outputs.len());
-                sample.launch(
-                    grid,
-                    &[&texture.handle(), &output.image(), &part, &columns.address(), &rows.address(), &arguments.2],
-                )?;
-            }
-        }
+        // SAFETY: the tables have a pair inside the input for each of the output's columns and rows.
+        unsafe {
+            kernel.launch(
+                grid,
+                &[&input.image(), &output.image(), &columns.address(), &rows.address(), &light.argument()],
+            )
+        }?;
         Ok(output)
     }))
 }

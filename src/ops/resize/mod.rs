@@ -2,6 +2,7 @@
 
 mod cpu;
 mod cuda;
+mod cuda_texture;
 mod passes;
 #[cfg(test)]
 mod tests;
@@ -98,6 +99,7 @@ impl Plan for Resize {
         let run = |pass: &Pass, input: &Raster| match pass {
             Pass::Pick(pick) => cpu::pick(pick, input, job),
             Pass::Mix(mix) => cpu::mix(mix, self.linear.as_ref(), input, job),
+            Pass::Stretch(mix) => cpu::stretch(mix, self.linear.as_ref(), input, job),
             Pass::Texture(sampling) => texture::imitate(sampling, self.linear.as_ref(), input, job),
         };
         self.passes[1..].iter().try_fold(run(&self.passes[0], input)?, |result, pass| run(pass, &result))

@@ -12,6 +12,9 @@ const STEEPEST: usize = 64;
 pub enum Pass {
     Pick(Pick),
     Mix(Mix),
+    /// Two taps each way, and more rows out than in. Alone among the filters it goes along the rows
+    /// first, since there are then fewer to filter.
+    Stretch(Mix),
     Texture(Sampling),
 }
 
@@ -57,7 +60,10 @@ pub fn filtered(input: Shape, output: Shape, filter: Filter, antialias: bool) ->
         passes.push(Pass::Mix(mix(size, [target[0], size[1]], filter)));
         size[0] = target[0];
     }
-    passes.push(Pass::Mix(mix(size, target, filter)));
+    let last = mix(size, target, filter);
+    let blends_pairs =
+        matches!(filter, Filter::Bilinear | Filter::Area) && [last.across.taps, last.down.taps] == [2, 2];
+    passes.push(if blends_pairs && target[1] > size[1] { Pass::Stretch(last) } else { Pass::Mix(last) });
     passes
 }
 

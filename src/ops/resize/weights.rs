@@ -68,12 +68,18 @@ impl Weights {
 
     /// How many outputs, in whole `step`s, can be made at a time from at most `room` source pixels.
     pub fn strip_width(&self, room: usize, step: usize, widest: usize) -> usize {
-        let sources_an_output = self.sources(0..self.outputs()).len().div_ceil(self.outputs()).max(1);
-        (room.saturating_sub(self.taps) / sources_an_output).min(widest).max(step) / step * step
+        let fitting = room.saturating_sub(self.taps) * self.outputs() / self.sources(0..self.outputs()).len();
+        fitting.min(widest).max(step) / step * step
     }
 
     pub fn strips(&self, width: usize) -> impl Iterator<Item = Range<usize>> {
         (0..self.outputs()).step_by(width).map(move |start| start..self.outputs().min(start + width))
+    }
+
+    /// An output's two sources and their weights, where there are two.
+    pub fn pair(&self, output: usize) -> ([usize; 2], [f32; 2]) {
+        let (first, weights) = (self.firsts[output] as usize, &self.weights[output * self.taps..][..self.taps]);
+        ([first, first + 1], [weights[0], weights[1]])
     }
 
     /// The source rows of the `GROUP` outputs from `top`.
@@ -83,10 +89,8 @@ impl Weights {
             let tap = row.checked_sub(*self.firsts.get(output)? as usize).filter(|tap| *tap < self.taps)?;
             Some(self.weights[output * self.taps + tap])
         };
-        self.sources(outputs).map(move |row| RowTap {
-            row,
-            weights: std::array::from_fn(|index| weight(top + index, row).unwrap_or(0.0)),
-        })
+        self.sources(outputs)
+            .map(move |row| RowTap::new(row, std::array::from_fn(|index| weight(top + index, row).unwrap_or(0.0))))
     }
 }
 

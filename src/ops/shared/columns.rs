@@ -5,19 +5,32 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::light::{LinearLight, unpack, with_alpha_stride};
-use crate::cpu::{Level, simd};
+use crate::cpu::{Level, prefetch_ahead, simd};
 use crate::raster::{Raster, Sample, with_sample};
 
 /// Output rows are made this many at a time, so that each source row is read once for all of them.
 pub const GROUP: usize = 4;
 /// With `GROUP`, as many sums as AVX2's registers hold.
 const VECTORS: usize = 3;
+const PREFETCH_BYTES: usize = 192;
 
 /// A source row, and its weight in each output row of a group.
 #[derive(Clone, Copy)]
 pub struct RowTap {
     pub row: usize,
-    pub weights: [f32; GROUP],
+    weights: [f32; GROUP],
+    /// A bit for each weight that is not zero.
+    used: u8,
+}
+
+impl RowTap {
+    pub fn new(row: usize, weights: [f32; GROUP]) -> Self {
+        Self { row, weights, used: (0..GROUP).map(|index| u8::from(weights[index] != 0.0) << index).sum() }
+    }
+
+    pub fn weights(self) -> [f32; GROUP] {
+        self.weights
+    }
 }
 
 /// Writes output row `i` of the group at `output[i * stride..]`. `span` is a run of whole pixels.
@@ -65,6 +78,7 @@ impl<T: Sample> Columns<'_, T> {
             let mut sums = [[S::f32s::splat(simd, 0.0); VECTORS]; GROUP];
             for tap in self.taps {
                 let samples = &self.samples[tap.row * self.row_length + start..][..block];
+                prefetch_ahead(samples, PREFETCH_BYTES);
                 let mut values = sums[0];
                 for (value, samples) in values.iter_mut().zip(samples.chunks_exact(lanes)) {
                     *value = S::f32s::from_fn(
@@ -73,10 +87,15 @@ impl<T: Sample> Columns<'_, T> {
                         |lane| unpack::<T, A>(samples, lane, linear),
                     );
                 }
-                for (sums, weight) in sums.iter_mut().zip(&tap.weights) {
-                    if weight.to_bits() != 0 {
-                        for (sum, value) in sums.iter_mut().zip(values) {
-                            *sum = value.mul_add_precise(S::f32s::splat(simd, *weight), *sum);
+                // Most taps feed every row, and then one branch does for four.
+                if tap.used == (1 << GROUP) - 1 {
+                    for (sums, weight) in sums.iter_mut().zip(&tap.weights) {
+                        add_weighted(simd, sums, &values, *weight);
+                    }
+                } else {
+                    for (row, sums) in sums.iter_mut().enumerate() {
+                        if tap.used >> row & 1 == 1 {
+                            add_weighted(simd, sums, &values, tap.weights[row]);
                         }
                     }
                 }
@@ -107,6 +126,13 @@ impl<T: Sample> Columns<'_, T> {
     }
 }
 
+#[inline(always)]
+fn add_weighted<S: Simd>(simd: S, sums: &mut [S::f32s; VECTORS], values: &[S::f32s; VECTORS], weight: f32) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum = value.mul_add_precise(S::f32s::splat(simd, weight), *sum);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -121,7 +147,7 @@ mod tests {
         #[test]
         fn every_simd_level_equals_the_definition(source in rasters(90, 9), weights: [[i8; GROUP]; 9]) {
             let (shape, count) = (source.shape(), source.shape().row_samples());
-            let tap = |row: usize| RowTap { row, weights: weights[row].map(|weight| f32::from(weight / 16) / 7.0) };
+            let tap = |row: usize| RowTap::new(row, weights[row].map(|weight| f32::from(weight / 16) / 7.0));
             let taps: Vec<_> = (0..shape.height).map(tap).collect();
             let [mut expected, mut found] = [(); 2].map(|()| vec![0.0; GROUP * count]);
             with_sample!(shape.depth, T => with_alpha_stride!(shape.channels, A => {

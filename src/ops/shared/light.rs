@@ -1,6 +1,8 @@
 //! Between a raster's samples and the floats that filters add up: colour is weighted by alpha on
 //! the way in and divided by it on the way out, and may pass through linear light.
 
+use fearless_simd::{f32x16, i32x16, prelude::*, u16x32};
+
 use crate::cpu::{Level, simd};
 use crate::cuda::{Buffer, Gpu};
 use crate::error::Result;
@@ -76,7 +78,7 @@ pub fn pack<T: Sample>(
     linear: Option<&LinearLight>,
     samples: &mut [T],
 ) {
-    simd!(level, _simd => {
+    simd!(level, simd => {
         match channels {
             Channels::GreyAlpha => divide_by_alpha::<2>(values),
             Channels::Rgba => divide_by_alpha::<4>(values),
@@ -89,10 +91,45 @@ pub fn pack<T: Sample>(
                 }
             }
         }
-        for (sample, value) in samples.iter_mut().zip(values) {
-            *sample = T::from_f32(*value);
-        }
+        round(simd, values, samples);
     });
+}
+
+#[inline(always)]
+fn round<S: Simd, T: Sample>(simd: S, values: &[f32], samples: &mut [T]) {
+    let mut done = 0;
+    if T::DEPTH == Depth::U8 {
+        let blocks = bytemuck::cast_slice_mut::<T, u8>(samples).as_chunks_mut().0;
+        done = BLOCK * blocks.len();
+        for (bytes, values) in blocks.iter_mut().zip(values.as_chunks::<BLOCK>().0) {
+            round_block(
+                simd,
+                #[inline(always)]
+                |at| f32x16::from_slice(simd, &values[at..at + 16]),
+                bytes,
+            );
+        }
+    }
+    for (sample, value) in samples[done..].iter_mut().zip(&values[done..]) {
+        *sample = T::from_f32(*value);
+    }
+}
+
+pub const BLOCK: usize = 64;
+
+/// `Sample::from_f32` on a block of values within ±4 million, which `values_at` gives 16 at a time.
+/// The compiler does not find these saturating packs by itself.
+#[inline(always)]
+pub fn round_block<S: Simd>(simd: S, values_at: impl Fn(usize) -> f32x16<S>, bytes: &mut [u8; BLOCK]) {
+    // Adding 1.5 × 2^23 rounds, and leaves the integer of either sign in the low bits.
+    const SHIFT: f32 = 12_582_912.0;
+    let mut words = [u16x32::splat(simd, 0); 2];
+    for (half, words) in words.iter_mut().enumerate() {
+        let low = (values_at(32 * half) + SHIFT).bitcast::<i32x16<S>>() - SHIFT.to_bits() as i32;
+        let high = (values_at(32 * half + 16) + SHIFT).bitcast::<i32x16<S>>() - SHIFT.to_bits() as i32;
+        *words = low.saturating_narrow(high).max(0).bitcast();
+    }
+    words[0].saturating_narrow(words[1]).store_array(bytes);
 }
 
 #[inline(always)]
@@ -101,7 +138,7 @@ fn divide_by_alpha<const C: usize>(values: &mut [f32]) {
         let alpha = pixel[C - 1];
         let scale = if alpha > FAINTEST_ALPHA { 1.0 / alpha } else { 0.0 };
         for colour in &mut pixel[..C - 1] {
-            *colour *= scale;
+            *colour = (*colour * scale).clamp(0.0, u16::MAX.into());
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::raster::{Depth, Raster, Sample};
 const BAND: usize = 64;
 /// Pixels finished at a time, so that their sums stay in the first-level cache.
 const PIECE: usize = 1024;
+const BLOCK: usize = 32;
 
 /// An integer wide enough for the sums. Where 16 bits do, a vector holds twice as many.
 trait Sum:
@@ -76,9 +77,9 @@ impl<S: Sum, const SIZE: usize> Window<S, SIZE> {
     fn new(width: usize) -> Self {
         let line = |length| vec![S::default(); length];
         Self {
-            rows: [width + SIZE - 1; SIZE].map(line),
+            rows: [width + SIZE - 1 + BLOCK; SIZE].map(line),
             smoothed_columns: line(width + 2),
-            sums: [PIECE + SIZE; 4].map(line),
+            sums: [PIECE + BLOCK; 4].map(line),
         }
     }
 
@@ -102,28 +103,32 @@ impl<S: Sum, const SIZE: usize> Window<S, SIZE> {
                 *sample = S::of(level.level());
             }
         });
-        border.fill_margins(&mut self.rows[SIZE - 1], SIZE / 2, 1);
+        border.fill_margins(&mut self.rows[SIZE - 1][..grey.width() + SIZE - 1], SIZE / 2, 1);
     }
 
     fn gradients(&mut self, start: usize, count: usize, level: Level) -> [&[S]; 2] {
         let [sloped, belled, gx, gy] = &mut self.sums;
         let down = self.rows.each_ref().map(|row| &row[start..]);
         simd!(level, _simd => {
-            weigh(down, Self::WEIGHTS[0], &mut sloped[..count + SIZE - 1]);
-            weigh(down, Self::WEIGHTS[1], &mut belled[..count + SIZE - 1]);
-            weigh::<S, SIZE>(std::array::from_fn(|tap| &belled[tap..]), Self::WEIGHTS[0], &mut gx[..count]);
-            weigh::<S, SIZE>(std::array::from_fn(|tap| &sloped[tap..]), Self::WEIGHTS[1], &mut gy[..count]);
+            weigh(down, Self::WEIGHTS[0], count + SIZE - 1, sloped);
+            weigh(down, Self::WEIGHTS[1], count + SIZE - 1, belled);
+            weigh::<S, SIZE>(std::array::from_fn(|tap| &belled[tap..]), Self::WEIGHTS[0], count, gx);
+            weigh::<S, SIZE>(std::array::from_fn(|tap| &sloped[tap..]), Self::WEIGHTS[1], count, gy);
         });
         [&gx[..count], &gy[..count]]
     }
 }
 
+/// Works in whole blocks, so all the slices have a block to spare past `count`.
 #[inline(always)]
-fn weigh<S: Sum, const SIZE: usize>(mut lines: [&[S]; SIZE], weights: &[i16], output: &mut [S]) {
-    for line in &mut lines {
-        *line = &line[..output.len()];
-    }
-    for (at, sum) in output.iter_mut().enumerate() {
-        *sum = (0..SIZE).fold(S::default(), |sum, tap| sum + lines[tap][at] * weights[tap].into());
+fn weigh<S: Sum, const SIZE: usize>(lines: [&[S]; SIZE], weights: &[i16], count: usize, output: &mut [S]) {
+    for (block, start) in output.as_chunks_mut::<BLOCK>().0.iter_mut().zip((0..count).step_by(BLOCK)) {
+        let mut sums = [S::default(); BLOCK];
+        for (line, weight) in lines.iter().zip(weights) {
+            for (sum, value) in sums.iter_mut().zip(&line[start..][..BLOCK]) {
+                *sum = *sum + *value * S::from(*weight);
+            }
+        }
+        *block = sums;
     }
 }

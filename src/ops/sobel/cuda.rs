@@ -1,16 +1,16 @@
-use super::Sobel;
+use super::{Size, Sobel};
 use crate::cuda::{Gpu, Grid, Module, module};
 use crate::error::Result;
 use crate::ops::GpuRun;
 use crate::ops::shared::planes::DevicePlanes;
-use crate::raster::Channels;
+use crate::raster::{Channels, Depth};
 
 const MODULE: Module = module!("sobel");
-/// The pixels that a thread takes in the picture's interior, across and down.
-const STRIP: [usize; 2] = [8, 16];
+/// How many blocks of the usual kernel a multiprocessor holds.
+const RESIDENT_BLOCKS: usize = 4;
 const THREADS: usize = 128;
 
-/// `Plan` in `kernels/sobel.cu`. The interior is the strips that no border reaches, and the frame is the rest.
+/// `Plan` in `kernels/sobel.cu`. The interior is what no border reaches, and the frame is the rest.
 #[derive(Clone, Copy, bytemuck::NoUninit)]
 #[repr(C)]
 struct PlanArgument {
@@ -19,8 +19,9 @@ struct PlanArgument {
     threshold: i32,
     border: i32,
     strips_across: i32,
+    strip_height: i32,
     interior_height: i32,
-    frame_blocks: i32,
+    interior_blocks: i32,
 }
 
 pub fn prepare(Sobel { input, smooth, size, border, view }: Sobel, gpu: &Gpu) -> Result<GpuRun> {
@@ -29,11 +30,15 @@ pub fn prepare(Sobel { input, smooth, size, border, view }: Sobel, gpu: &Gpu) ->
     let (planes, gpu) = (DevicePlanes::new(gpu, input, view.channels())?, gpu.clone());
 
     let reach = size.radius() + usize::from(smooth);
-    let strips_across = (input.width.saturating_sub(reach) / STRIP[0]).saturating_sub(1);
-    let interior_height = if strips_across == 0 { 0 } else { input.height.saturating_sub(2 * reach) };
-    let frame_blocks = (input.pixels() - strips_across * STRIP[0] * interior_height).div_ceil(THREADS);
+    let interior_width = input.width.saturating_sub(2 * reach);
+    let interior_height = if interior_width == 0 { 0 } else { input.height.saturating_sub(2 * reach) };
+    let strips_across = input.width.div_ceil(if input.depth == Depth::U8 && size != Size::Seven { 16 } else { 8 });
+    // Taller strips repeat fewer rows, so they are as tall as still keeps the whole card busy.
+    let resident_threads = gpu.device().multiprocessors * RESIDENT_BLOCKS * THREADS;
+    let strip_height = ((strips_across * interior_height).div_ceil(resident_threads) + 1).clamp(2, 32);
+    let interior_blocks = (strips_across * interior_height.div_ceil(strip_height)).div_ceil(THREADS);
     let grid =
-        Grid::new(frame_blocks + (strips_across * interior_height.div_ceil(STRIP[1])).div_ceil(THREADS), THREADS);
+        Grid::new(interior_blocks + (input.pixels() - interior_width * interior_height).div_ceil(THREADS), THREADS);
     let plan = PlanArgument {
         show: view.show as i32,
         factor: view.factor,
@@ -41,7 +46,8 @@ pub fn prepare(Sobel { input, smooth, size, border, view }: Sobel, gpu: &Gpu) ->
         border: border as i32,
         strips_across: strips_across as i32,
         interior_height: interior_height as i32,
-        frame_blocks: frame_blocks as i32,
+        strip_height: strip_height as i32,
+        interior_blocks: interior_blocks as i32,
     };
     Ok(Box::new(move |source, _| {
         let (grey, alpha) = planes.split(source)?;

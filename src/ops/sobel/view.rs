@@ -46,7 +46,7 @@ impl View {
             };
         }
         match self.show {
-            Show::L1 => each!(|gx, gy| T::from_f32(((gx.abs() + gy.abs()) as f32 * self.factor).floor())),
+            Show::L1 => each!(|gx, gy| T::from_f32((((gx as f32).abs() + (gy as f32).abs()) * self.factor).floor())),
             Show::L2 => each!(|gx, gy| T::from_f32(length(gx, gy))),
             Show::X => each!(|gx, _| signed(gx)),
             Show::Y => each!(|_, gy| signed(gy)),

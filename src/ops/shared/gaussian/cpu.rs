@@ -29,7 +29,7 @@ impl<'a> BlurredRows<'a> {
     pub fn new(gaussian: &'a Gaussian, source: &'a Raster, level: Level) -> Self {
         let stride = (source.width() + 2 * gaussian.radius()) * source.shape().channels.count();
         let weight = |tap: Option<usize>| tap.and_then(|tap| gaussian.weights.get(tap)).copied().unwrap_or(0.0);
-        let tap = |index: usize| RowTap { row: 0, weights: std::array::from_fn(|row| weight(index.checked_sub(row))) };
+        let tap = |index: usize| RowTap::new(0, std::array::from_fn(|row| weight(index.checked_sub(row))));
         let taps = (0..gaussian.weights.len() + GROUP - 1).map(tap).collect();
         // A row's last block reads on past its end.
         let rows = vec![0.0; GROUP * stride + PIECE];

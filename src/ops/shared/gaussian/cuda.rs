@@ -1,5 +1,7 @@
 //! A Gaussian's table on the card, and how a picture is cut into the tiles of `kernels/gaussian.cuh`.
 
+use std::ops::Range;
+
 use super::Gaussian;
 use crate::cuda::{Buffer, Gpu, Grid};
 use crate::error::Result;
@@ -41,10 +43,10 @@ impl DeviceGaussian {
 }
 
 pub struct Tiles {
-    pub grid: Grid,
+    grid: Grid,
     layout: TilesArgument,
     /// Where the first pass's results go when a wide Gaussian makes them too many for shared memory.
-    spill: Option<Buffer<[f32; 4]>>,
+    _spill: Option<Buffer<[f32; 4]>>,
 }
 
 /// `Tiles` in `kernels/gaussian.cuh`.
@@ -54,10 +56,12 @@ pub struct TilesArgument {
     spill: u64,
     width: i32,
     across: i32,
-    count: i32,
+    first: i32,
+    end: i32,
     plane_length: i32,
     planes: i32,
     row_slots: i32,
+    _padding: i32,
 }
 
 impl Tiles {
@@ -85,16 +89,27 @@ impl Tiles {
             let blocks = count.min(SPILLED_BLOCKS_A_MULTIPROCESSOR * gpu.device().multiprocessors);
             (Grid::new(blocks, threads).with_shared(bytes(row_slots)), Some(gpu.buffer(blocks * slots(width))?))
         };
-        let [width, across, count, plane_length, planes, row_slots] =
-            [width, across, count, plane_length(width), planes, row_slots].map(|number| number as i32);
-        Ok(Self {
-            grid,
-            layout: TilesArgument { spill: 0, width, across, count, plane_length, planes, row_slots },
-            spill,
-        })
+        let [width, across, plane_length, planes, row_slots] =
+            [width, across, plane_length(width), planes, row_slots].map(|number| number as i32);
+        let address = spill.as_ref().map_or(0, Buffer::address);
+        let layout = TilesArgument {
+            spill: address,
+            width,
+            across,
+            first: 0,
+            end: 0,
+            plane_length,
+            planes,
+            row_slots,
+            _padding: 0,
+        };
+        Ok(Self { grid, layout, _spill: spill })
     }
 
-    pub fn argument(&self) -> TilesArgument {
-        TilesArgument { spill: self.spill.as_ref().map_or(0, Buffer::address), ..self.layout }
+    /// The launch for the tiles of these rows.
+    pub fn covering(&self, rows: Range<usize>) -> (Grid, TilesArgument) {
+        let [first, end] = [rows.start / RUN, rows.end.div_ceil(RUN)].map(|band| band as i32 * self.layout.across);
+        let blocks = [self.grid.blocks[0].min((end - first) as usize), 1];
+        (Grid { blocks, ..self.grid }, TilesArgument { first, end, ..self.layout })
     }
 }

@@ -1,0 +1,99 @@
+//! Naming the fault behind a difference.
+//!
+//! Each explanation is applied to the reference, and counts only if the difference then goes, give
+//! or take another program's rounding. When none does, there is no finding.
+
+mod edges;
+mod evidence;
+mod geometry;
+mod layout;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use evidence::Evidence;
+
+use super::{alike, difference};
+use crate::param::{Choice, choices};
+use crate::raster::{Depth, Raster};
+
+choices! {
+    pub enum Fault {
+        ChannelsSwapped = "channels-swapped",
+        SizeSwapped = "size-swapped",
+        WrongPitch = "wrong-pitch",
+        WrongChannelCount = "wrong-channel-count",
+        Unwritten = "unwritten",
+        Overflow = "overflow",
+        Shifted = "shifted",
+        Flipped = "flipped",
+        Scaled = "scaled",
+        Border = "border",
+        Rounding = "rounding",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Finding {
+    /// A `Fault`'s word.
+    pub kind: &'static str,
+    /// What happened, with its numbers, and the usual cure.
+    pub text: String,
+}
+
+impl std::fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}: {}", self.kind, self.text)
+    }
+}
+
+impl Fault {
+    pub fn finding(self, text: String) -> Finding {
+        Finding { kind: self.word(), text }
+    }
+}
+
+/// A finding, and how much of the difference it leaves.
+type Candidate = (f32, Finding);
+
+/// The best finding first. There are two when part of a faulty picture was also never written.
+pub fn diagnose(reference: &Raster, other: &Raster) -> Vec<Finding> {
+    let depth = if reference.shape().depth == other.shape().depth { other.shape().depth } else { Depth::U16 };
+    let [reference, other] = [reference, other].map(|raster| raster.converted(raster.shape().channels, depth));
+    let Some([widened_reference, widened_other]) = alike(&reference, &other) else {
+        let evidence = Evidence::of_unlike(&reference, &other);
+        return best(layout::explanations(&evidence).chain(geometry::flips(&evidence))).into_iter().collect();
+    };
+    match difference(&widened_reference, &widened_other, 1).map(|found| (found.differing_pixels, found.max_difference))
+    {
+        None | Some((_, 0)) => return Vec::new(),
+        Some((0, _)) => return vec![values::rounding(&widened_reference, &widened_other)],
+        Some(_) => {}
+    }
+
+    let whole = Evidence::new(&widened_reference, &widened_other, [0; 4]);
+    let blank = edges::blank_margins(&whole);
+    let explain = |evidence: &Evidence| {
+        let as_stored = evidence.with_pictures(&reference, &other);
+        let exact =
+            layout::explanations(&as_stored).chain(geometry::flips(evidence)).chain(values::explanations(evidence));
+        best(exact.chain(geometry::whole_shift(evidence)))
+            .or_else(|| values::overflow(evidence))
+            .or_else(|| geometry::fractional_shift(evidence))
+    };
+    let single = edges::unwritten(&whole, blank).or_else(|| explain(&whole)).or_else(|| edges::border(&whole));
+    if single.is_some() || blank == [0; 4] {
+        return single.into_iter().collect();
+    }
+    let inner = explain(&Evidence::new(&widened_reference, &widened_other, blank));
+    inner.into_iter().flat_map(|inner| [inner, edges::describe_unwritten(other.shape(), blank)]).collect()
+}
+
+fn best(candidates: impl Iterator<Item = Candidate>) -> Option<Finding> {
+    candidates.min_by(|first, second| first.0.total_cmp(&second.0)).map(|(_, finding)| finding)
+}
+
+/// Such as "1 row" or "13 columns".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
