@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use compiler::LIBRARY_VARIABLE;
-pub use source::{Slider, Source};
+pub use source::Source;
 
 use crate::cancel::Cancel;
 use crate::compare::{Difference, Finding, diagnose, difference};
