@@ -179,11 +179,11 @@ impl Runner {
         self.align_stages(steps);
         let first_missing =
             self.stages[..steps.len()].iter().rposition(|stage| stage.output.is_some()).map_or(0, |last| last + 1);
-        for index in first_missing..steps.len() {
+        for (index, step) in steps.iter().enumerate().skip(first_missing) {
             cancel.check()?;
             cancel.set_progress(0.0);
             let mut job = Job { memo: self.stages[index].memo.take(), ..Job::new(cancel) };
-            let done = self.result_of(index, source).apply(&steps[index], &mut job);
+            let done = self.result_of(index, source).apply(step, &mut job);
             let stage = &mut self.stages[index];
             stage.memo = job.memo;
             let Done { output, time, tolerance } = done?;
