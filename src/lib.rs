@@ -3,6 +3,9 @@
 //! Modules import only from those listed after them: `gui`, `cli`, `lab`, `engine`, `document`, `compare`,
 //! `ops`, `cuda` and `cpu`, `io`, and then `raster`, `param`, `cancel` and `error`.
 
+// Some of what the layers offer is used by the window alone.
+#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
+
 mod cancel;
 mod cli;
 mod compare;
