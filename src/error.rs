@@ -22,6 +22,9 @@ pub enum Error {
     /// The GPU is missing or has failed. The CPU can still do the job.
     #[error("{0}")]
     Gpu(String),
+    /// The model that recognises objects is missing or damaged. The plain cutout still works.
+    #[error("{0}")]
+    Model(String),
     #[error("internal error: {0}")]
     Internal(String),
 }

@@ -1,10 +1,10 @@
 //! Diptych cuts out, resizes, blurs and finds edges, with the same bytes from the CPU and a CUDA GPU.
 //!
-//! Modules import only from those listed after them: `gui`, `cli`, `lab`, `engine`, `document`, `compare`,
-//! `ops`, `cuda` and `cpu`, `io`, and then `raster`, `param`, `cancel` and `error`.
+//! Modules import only from those listed after them: `gui`, `cli`, `lab`, `engine`, `model`, `document`,
+//! `compare`, `ops`, `cuda` and `cpu`, `io`, and then `raster`, `param`, `cancel` and `error`.
 
-// Some of what the layers offer is used by the window alone.
-#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
+// Some of what the layers offer is used by the window or the model alone.
+#![cfg_attr(not(all(feature = "gui", feature = "model")), allow(dead_code, unused_imports))]
 
 mod cancel;
 mod cli;
@@ -18,6 +18,8 @@ mod error;
 mod gui;
 mod io;
 mod lab;
+#[cfg_attr(not(feature = "model"), path = "model/absent.rs")]
+mod model;
 mod ops;
 mod param;
 mod raster;

@@ -106,3 +106,16 @@ fn both_processors_give_the_same_bytes_and_transfers_are_checked() {
     }
     assert!(ends_with(0, &mut folder.diptych("bench in.pgm --case transfer")).0.contains("transfer-pitched-pinned"));
 }
+
+#[test]
+fn a_stored_map_needs_no_model_until_its_picture_changes() {
+    let folder = Folder::with_picture(64, 64);
+    folder.write("p.diptych", include_bytes!("data/version-1-guided.diptych"));
+    ends_with(0, &mut folder.diptych("run p.diptych -o out.pgm --model nowhere"));
+    let mask = folder.read("out.pgm");
+    assert_eq!([24, 44].map(|x| mask[mask.len() - 32 * 64 + x]), [255, 0]);
+
+    ends_with(0, &mut folder.diptych("sobel in.pgm -o in.pgm"));
+    let (_, said) = ends_with(2, &mut folder.diptych("run p.diptych -o out.pgm --model nowhere"));
+    assert!(said.contains("model") && said.lines().count() == 1 && folder.read("out.pgm") == mask, "{said}");
+}

@@ -8,13 +8,14 @@ use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, ArgMatches, Command};
 use serde::Serialize;
 
+use super::operation::print_model_times;
 use super::terminal::{self, milliseconds};
 use super::{Status, options};
 use crate::cancel::Cancel;
 use crate::cuda::{Gpu, RoundTrip};
 use crate::document::Recipe;
 use crate::engine::bench::{FILTER_CASES, measure};
-use crate::engine::{Backend, Runner, Timings};
+use crate::engine::{Backend, Guided, Runner, Timings};
 use crate::error::Result;
 use crate::ops::Step;
 use crate::raster::Raster;
@@ -110,7 +111,10 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     let mut runners: Vec<_> =
         (backend != Backend::Gpu).then(Runner::cpu).into_iter().chain(gpu.clone().map(Runner::gpu)).collect();
     let mut rows = Vec::new();
+    let guide = options::guide(matches);
     let mut time = |name: &str, input: &Arc<Raster>, steps: &[Step]| {
+        let Guided { ref steps, times } = guide.guided(input, steps, &Cancel::default())?;
+        times.into_iter().for_each(print_model_times);
         runners.iter_mut().try_for_each(|runner| {
             measure(runner, input, steps, PATIENCE, &Cancel::default())
                 .map(|timings| rows.push(Row::new(name, &timings)))

@@ -6,6 +6,7 @@ mod convert;
 mod devices;
 mod kernel;
 mod manual;
+mod model;
 mod operation;
 mod options;
 mod run;
@@ -38,6 +39,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
     (kernel::worker_command, kernel::serve),
     (bench::command, bench::run),
     (devices::command, devices::run),
+    (model::command, model::run),
     (manual::completions_command, manual::completions),
     (manual::man_command, manual::man),
 ];
@@ -82,7 +84,7 @@ pub fn run_words(words: impl IntoIterator<Item = impl Into<std::ffi::OsString> +
 fn dispatch(matches: &ArgMatches) -> Result<Status> {
     options::apply_machine(matches)?;
     let Some((name, matches)) = matches.subcommand() else {
-        return open_window(matches.get_one::<PathBuf>("path").cloned());
+        return open_window(matches.get_one::<PathBuf>("path").cloned(), options::model_folder(matches));
     };
     match SUBCOMMANDS.iter().find(|(command, _)| command().get_name() == name) {
         Some((_, run)) => run(matches),
@@ -91,11 +93,11 @@ fn dispatch(matches: &ArgMatches) -> Result<Status> {
 }
 
 #[cfg(feature = "gui")]
-fn open_window(path: Option<PathBuf>) -> Result<Status> {
-    crate::gui::run(path).map(|()| Status::Success)
+fn open_window(path: Option<PathBuf>, model_folder: Option<PathBuf>) -> Result<Status> {
+    crate::gui::run(path, model_folder).map(|()| Status::Success)
 }
 
 #[cfg(not(feature = "gui"))]
-fn open_window(_path: Option<PathBuf>) -> Result<Status> {
+fn open_window(_path: Option<PathBuf>, _model_folder: Option<PathBuf>) -> Result<Status> {
     Err(crate::error::Error::invalid("this build has no window to display; see diptych --help for its commands"))
 }

@@ -11,7 +11,7 @@ use super::options::{self, Output};
 use super::terminal::{self, milliseconds};
 use crate::cancel::Cancel;
 use crate::compare::verdict;
-use crate::engine::{Processors, Report};
+use crate::engine::{ModelTimes, Report};
 use crate::error::Result;
 use crate::io::Picture;
 use crate::ops::{Operation, Step};
@@ -22,16 +22,16 @@ pub fn command(operation: &Operation) -> Command {
         .about(operation.about)
         .arg(options::input())
         .args(Output::arguments())
-        .args(operation.params.iter().map(argument))
+        .args(operation.params.iter().filter_map(argument))
         .arg(options::backend())
 }
 
-fn argument(param: &'static Param) -> Arg {
+fn argument(param: &'static Param) -> Option<Arg> {
     let valued = |value_name| {
         let default = param.default.map(|text| format!(" [default: {text}]")).unwrap_or_default();
         options::option(param.name, value_name, format!("{}{default}", param.help)).allow_hyphen_values(true)
     };
-    match param.domain {
+    Some(match param.domain {
         Domain::Flag => options::flag(param.name, param.help),
         Domain::File => options::file(param.name, param.help).long(param.name).value_name("FILE"),
         Domain::Choice(words) => valued("WORD").value_parser(Suggested(words)),
@@ -40,7 +40,8 @@ fn argument(param: &'static Param) -> Arg {
         Domain::Region => valued("X,Y,W,H"),
         Domain::Strokes => valued("STROKES"),
         Domain::Colour => valued("COLOUR"),
-    }
+        Domain::Map => return None,
+    })
 }
 
 /// Lists a choice's words in the help and in completions, and leaves checking them to the parameter.
@@ -65,6 +66,7 @@ fn step(name: &str, matches: &ArgMatches) -> Result<Step> {
         let value = match param.domain {
             Domain::Flag => Some(Value::Flag(matches.get_flag(param.name))),
             Domain::File => matches.get_one::<PathBuf>(param.name).cloned().map(Value::File),
+            Domain::Map => None,
             _ => matches.get_one::<String>(param.name).map(|text| param.parse(text)).transpose()?,
         };
         step.settings.set(param.name, value)?;
@@ -81,10 +83,15 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<Status> {
 /// Runs a chain on one picture with the chosen backend, and saves the result.
 pub fn apply(steps: &[Step], picture: Picture, output: &Output, matches: &ArgMatches) -> Result<Status> {
     let Picture { raster, metadata } = picture;
-    let report = Processors::new(options::chosen_backend(matches))?.run(&raster, steps, &Cancel::default())?;
+    let report = options::processors(matches)?.run(&raster, steps, &Cancel::default())?;
     drop(raster);
     output.save(&Picture { raster: report.outcome.raster.clone(), metadata })?;
     Ok(print_report(&report))
+}
+
+pub fn print_model_times(times: ModelTimes) {
+    let [encoding, prompts] = [times.encoding, times.prompts].map(milliseconds);
+    terminal::report(format_args!("Model  encoding {encoding:.0} ms, prompts {prompts:.0} ms"));
 }
 
 /// With `--backend both`: the times and the verdict.
@@ -95,6 +102,7 @@ pub fn print_report(report: &Report) -> Status {
             [report.outcome.timings.compute(), gpu.timings.compute(), gpu.timings.total()].map(milliseconds);
         let [upload, download] =
             [gpu.timings.upload, gpu.timings.download].map(|time| milliseconds(time.unwrap_or_default()));
+        report.model.into_iter().for_each(print_model_times);
         terminal::report(format_args!("CPU  {cpu:.3} ms"));
         terminal::report(format_args!("GPU  {compute:.3} ms, upload {upload:.3} ms, download {download:.3} ms"));
         terminal::report(format_args!("Speed-up  {:.1}×, and {:.1}× with transfers", cpu / compute, cpu / total));

@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 use super::terminal;
 use crate::cuda::choose_device;
-use crate::engine::Backend;
+use crate::engine::{Backend, Guide, Processors};
 use crate::error::{Error, Result};
 use crate::io::{self, Format, Picture};
 use crate::param::Choice;
@@ -39,13 +39,17 @@ pub fn json() -> Arg {
 }
 
 /// What every command takes.
-pub fn machine() -> [Arg; 3] {
+pub fn machine() -> [Arg; 4] {
     let limit_help = format!("Refuse larger pictures and results [default: {}]", DEFAULT_PIXEL_LIMIT / 1_000_000);
     [
         option("threads", "N", "CPU threads [default: one a core]").value_parser(value_parser!(u16).range(1..=1024)),
         option("gpu", "N", "Which GPU, as `diptych devices` numbers them [default: 0]")
             .value_parser(value_parser!(usize)),
         option("max-megapixels", "N", limit_help).value_parser(value_parser!(u32).range(1..)),
+        file("model", "The folder with model.safetensors [default: Hugging Face's cache]")
+            .long("model")
+            .value_name("FOLDER")
+            .env("DIPTYCH_MODEL"),
     ]
     .map(|argument| argument.global(true).help_heading("Machine"))
 }
@@ -62,6 +66,18 @@ pub fn apply_machine(matches: &ArgMatches) -> Result<()> {
         set_pixel_limit(u64::from(megapixels) * 1_000_000);
     }
     Ok(())
+}
+
+pub fn model_folder(matches: &ArgMatches) -> Option<PathBuf> {
+    matches.get_one("model").cloned()
+}
+
+pub fn guide(matches: &ArgMatches) -> Guide {
+    Guide::new(model_folder(matches))
+}
+
+pub fn processors(matches: &ArgMatches) -> Result<Processors> {
+    Processors::new(chosen_backend(matches), guide(matches))
 }
 
 pub fn backend() -> Arg {

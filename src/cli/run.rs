@@ -10,7 +10,6 @@ use super::options::{self, Output};
 use super::{Status, operation, terminal};
 use crate::cancel::Cancel;
 use crate::document::Recipe;
-use crate::engine::Processors;
 use crate::engine::batch::{Batch, Item, refuse_to_overwrite};
 use crate::error::{Error, Result};
 use crate::io::Format;
@@ -50,7 +49,7 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
 }
 
 fn run_batch(inputs: &[PathBuf], folder: &Path, steps: &[Step], matches: &ArgMatches) -> Result<Status> {
-    let (mut processors, cancel) = (Processors::new(options::chosen_backend(matches))?, Cancel::default());
+    let (mut processors, cancel) = (options::processors(matches)?, Cancel::default());
     let format = matches.get_one::<String>("format").and_then(|word| Format::from_extension(word));
     let batch =
         Batch { quality: matches.get_one("quality").copied(), ..Batch::into_folder(inputs, folder, format, steps)? };

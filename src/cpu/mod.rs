@@ -1,7 +1,7 @@
 //! Running on every core, with the widest SIMD that the processor has.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use fearless_simd::Level;
 use rayon::prelude::*;
@@ -37,6 +37,11 @@ pub fn simd_levels() -> Vec<(&'static str, Level)> {
 pub fn description() -> String {
     let (threads, simd) = (rayon::current_num_threads(), simd_levels().pop().map_or("no SIMD", |(name, _)| name));
     format!("{threads} thread{}, {simd}", if threads == 1 { "" } else { "s" })
+}
+
+/// A panic costs one job, so the next one goes on with what that left behind.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Starts loading the memory `distance` bytes past `samples`, for code that works on more rows at once than

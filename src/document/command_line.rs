@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::ops::Step;
-use crate::param::Value;
+use crate::param::{Domain, Value};
 
 /// One command a step, joined by pipes.
 pub fn command_line(steps: &[Step], input: &Path, output: &Path) -> Result<String> {
@@ -15,7 +15,8 @@ pub fn command_line(steps: &[Step], input: &Path, output: &Path) -> Result<Strin
         let (from, to) = (if index == 0 { &input } else { "-" }, if index + 1 >= steps.len() { &output } else { "-" });
         let name = step.map_or("convert", |step| step.operation.name);
         let mut words = ["diptych", name, from, "-o", to].map(String::from).to_vec();
-        for (param, value) in step.iter().flat_map(|step| step.settings.changed()) {
+        let changed = step.iter().flat_map(|step| step.settings.changed());
+        for (param, value) in changed.filter(|(param, _)| param.domain != Domain::Map) {
             words.push(format!("--{}", param.name));
             match value {
                 Value::Flag(_) => {}

@@ -6,7 +6,7 @@ use crate::ops::{Operation, Step, cutout, resize};
 use crate::param::{Region, Settings, Stroke, Value};
 
 /// The cutout's parameters that describe one particular picture.
-const MARKS: [&str; 6] = ["rect", "strokes", "trimap", "keep", "remove", "hair"];
+const MARKS: [&str; 7] = ["rect", "strokes", "trimap", "keep", "remove", "hair", "map"];
 
 impl Value {
     pub fn number(&self) -> Option<f64> {
@@ -113,6 +113,17 @@ impl Chain {
 
     pub fn has_strokes(&self) -> bool {
         self.links.iter().any(|link| !link.strokes().is_empty())
+    }
+
+    /// As a project stores it: `guided` are the steps that run, and only those that need a map keep one.
+    pub fn with_maps_of(&self, guided: &[Step]) -> Result<Self> {
+        let mut chain = self.clone();
+        for (link, step) in chain.links.iter_mut().filter(|link| link.runs()).zip(guided) {
+            if link.is_cutout() {
+                link.step.set_map(step.map().filter(|_| step.is_guided()).cloned())?;
+            }
+        }
+        Ok(chain)
     }
 
     /// The same steps, ready for another picture.

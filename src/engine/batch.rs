@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::cancel::Cancel;
+use crate::cpu::lock;
 use crate::error::{Error, Result, catch_panic};
 use crate::io::{self, Format, Picture};
 use crate::ops::{Step, cutout};
@@ -81,7 +82,7 @@ impl Batch {
         let process = |item: &Item| {
             let io::Loaded { picture: Picture { raster, metadata }, mut notices } = io::load(&item.input)?;
             cancel.check()?;
-            let computed = compute.lock().unwrap_or_else(PoisonError::into_inner)(item, &raster);
+            let computed = lock(&compute)(item, &raster);
             drop(raster);
             cancel.check()?;
             let raster = computed.map_err(|cause| Error::invalid(format!("{}: {cause}", item.input.display())))?;

@@ -2,10 +2,12 @@
 
 pub mod batch;
 pub mod bench;
+mod guide;
 #[cfg(feature = "gui")]
 pub mod live;
 mod processors;
 mod runner;
 
+pub use guide::{Guide, Guided, MODEL_MEGABYTES, ModelTimes};
 pub use processors::{Backend, Processors, Report};
 pub use runner::{Outcome, Runner, Timings};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Outcome, Runner};
+use super::{Guide, Guided, ModelTimes, Outcome, Runner};
 use crate::cancel::Cancel;
 use crate::compare::{Difference, difference};
 use crate::cuda::Gpu;
@@ -27,6 +27,7 @@ const TRANSFER_SECONDS_A_PIXEL: f64 = 0.6e-9;
 
 pub struct Processors {
     backend: Backend,
+    guide: Guide,
     cpu: Runner,
     gpu: Option<Runner>,
     /// What the GPU would have saved so far, by estimate. `auto` starts it once that pays for the start.
@@ -38,6 +39,7 @@ pub struct Report {
     pub outcome: Outcome,
     /// With `Backend::Both`: the GPU's result, and how it differs (`None` if even the size does).
     pub against_gpu: Option<(Outcome, Option<Difference>)>,
+    pub model: Option<ModelTimes>,
     pub notice: Option<String>,
 }
 
@@ -51,13 +53,14 @@ impl Report {
 
 impl Processors {
     /// Fails if the backend needs a GPU and there is none.
-    pub fn new(backend: Backend) -> Result<Self> {
+    pub fn new(backend: Backend, guide: Guide) -> Result<Self> {
         let gpu = matches!(backend, Backend::Gpu | Backend::Both).then(Gpu::start).transpose()?;
-        Ok(Self { backend, cpu: Runner::cpu(), gpu: gpu.map(Runner::gpu), forgone_seconds: 0.0 })
+        Ok(Self { backend, guide, cpu: Runner::cpu(), gpu: gpu.map(Runner::gpu), forgone_seconds: 0.0 })
     }
 
     pub fn run(&mut self, source: &Arc<Raster>, steps: &[Step], cancel: &Cancel) -> Result<Report> {
-        let alone = |outcome| Report { outcome, against_gpu: None, notice: None };
+        let Guided { ref steps, times: model } = self.guide.guided(source, steps, cancel)?;
+        let alone = |outcome| Report { outcome, against_gpu: None, model, notice: None };
         let (backend, gpu_pays) = (self.backend, self.backend == Backend::Auto && self.gpu_pays(source, steps));
         let mut on_cpu = || self.cpu.run(source, steps, cancel);
         match (backend, &mut self.gpu) {

@@ -17,13 +17,16 @@ use super::stage::Stage;
 use super::theme::{self, GAP, palette};
 use super::toasts::Toasts;
 use super::work::Work;
-use crate::engine::live::Wake;
+use crate::engine::Guide;
+use crate::engine::live::{Derived, Wake};
 
 /// What the window may use of the computer that it runs on.
 pub struct Surroundings {
     pub recovery_folder: Option<PathBuf>,
     pub system_dialogs: bool,
     pub look_for_gpu: bool,
+    /// Wins over the one in the preferences.
+    pub model_folder: Option<PathBuf>,
 }
 
 pub struct App {
@@ -32,6 +35,9 @@ pub struct App {
     pub preferences: Preferences,
     pub work: Work,
     pub processors: Processors,
+    pub guide: Guide,
+    /// The encoding of a picture that has no rectangle yet, by its exhibit.
+    encoding_ahead: Derived<u64, ()>,
     pub kernel: Option<Kernel>,
     pub stage: Stage,
     pub inspector: Inspector,
@@ -55,6 +61,8 @@ impl App {
         let mut app = Self {
             work: Work::default(),
             processors: Processors::new(&wake),
+            guide: Guide::new(surroundings.model_folder.or(preferences.model.clone())),
+            encoding_ahead: Derived::default(),
             kernel: None,
             stage: Stage::new(&ctx),
             inspector: Inspector::default(),
@@ -81,6 +89,21 @@ impl App {
     /// Whether a dialog has the user's attention.
     pub fn is_modal(&self) -> bool {
         self.dialog.is_some() || self.files.chooser.is_some()
+    }
+
+    pub fn request_results(&mut self) {
+        self.processors.request(&self.work, &self.guide, self.stage.wants_input());
+    }
+
+    fn encode_ahead(&mut self) {
+        let will_need_it = self.work.cutout().is_some_and(|link| link.is_waiting() && link.step.is_guided());
+        match self.processors.input(&self.work).filter(|_| will_need_it) {
+            Some(input) => {
+                let guide = self.guide.clone();
+                self.encoding_ahead.request(input.id, &self.wake, move |cancel| guide.prepare(input.raster(), cancel));
+            }
+            None => self.encoding_ahead = Derived::default(),
+        }
     }
 
     fn take_input(&mut self) {
@@ -123,7 +146,8 @@ impl App {
         if self.ctx.input(|input| !input.pointer.any_down() && input.keys_down.is_empty()) {
             self.work.commit();
         }
-        self.processors.request(&self.work, self.stage.wants_input());
+        self.request_results();
+        self.encode_ahead();
         self.follow_kernel();
         // Often while a newer request may be waiting its turn. Later, frames would only slow the work.
         if let Some((since, _)) = self.processors.lanes().find_map(|lane| lane.progress()) {
@@ -156,7 +180,7 @@ impl eframe::App for App {
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.take_input();
-        self.processors.request(&self.work, self.stage.wants_input());
+        self.request_results();
         self.follow_kernel();
         self.lay_out(ui);
         self.show_dialog();

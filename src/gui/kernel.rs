@@ -2,15 +2,16 @@
 //! with, and runs again whenever its file is saved. It is never part of a project.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use super::app::App;
 use crate::cancel::Cancel;
+use crate::cpu::lock;
 use crate::cuda::Gpu;
 use crate::document::Link;
-use crate::engine::Runner;
 use crate::engine::live::{Exhibit, Task, Wake};
+use crate::engine::{Guide, Runner};
 use crate::error::{Error, Result};
 use crate::io::{self, Picture};
 use crate::lab::{DEFAULT_TIMEOUT, Experiment, Lab, Source, TEMPLATE, Trial};
@@ -137,6 +138,7 @@ impl Tools {
         request: &Request,
         picture: &Picture,
         card: Result<Gpu, String>,
+        guide: &Guide,
         cancel: &Cancel,
     ) -> Result<Shown> {
         let lab = match &mut self.lab {
@@ -145,7 +147,8 @@ impl Tools {
         };
         lab.compile(source, card.as_ref().ok())?;
         let gpu = card.map_err(|cause| Error::Gpu(format!("it compiles, but cannot run: {cause}")))?;
-        let (against, earlier) = request.steps.split_last().unzip();
+        let steps = guide.guided(&picture.raster, &request.steps, cancel)?.steps;
+        let (against, earlier) = steps.split_last().unzip();
         let input = self.earlier_steps.run(&picture.raster, earlier.unwrap_or_default(), cancel)?.raster;
         let experiment =
             Experiment { source, sliders: &request.sliders, against, picture: &input, timeout: DEFAULT_TIMEOUT };
@@ -191,14 +194,9 @@ impl App {
             && kernel.asked.as_ref() != Some(&request)
         {
             let (tools, asked) = (kernel.tools.clone(), kernel.asked.insert(request).clone());
+            let guide = self.guide.clone();
             kernel.running = Some(Task::spawn(&self.wake, move |cancel| {
-                tools.lock().unwrap_or_else(PoisonError::into_inner).run(
-                    &source,
-                    &asked,
-                    &picture.exhibit.picture,
-                    card,
-                    cancel,
-                )
+                lock(&tools).run(&source, &asked, &picture.exhibit.picture, card, &guide, cancel)
             }));
         }
     }

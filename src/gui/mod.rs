@@ -32,7 +32,7 @@ use app::{App, Surroundings};
 const APP_ID: &str = "diptych";
 
 /// Opens the window on a picture or a project, or on the sample photo, and returns when it closes.
-pub fn run(path: Option<PathBuf>) -> Result<()> {
+pub fn run(path: Option<PathBuf>, model_folder: Option<PathBuf>) -> Result<()> {
     let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/diptych.png")).unwrap_or_default();
     let viewport = egui::ViewportBuilder::default()
         .with_app_id(APP_ID)
@@ -45,6 +45,7 @@ pub fn run(path: Option<PathBuf>) -> Result<()> {
         recovery_folder: eframe::storage_dir(APP_ID).map(|folder| folder.join("recovery")),
         system_dialogs: true,
         look_for_gpu: true,
+        model_folder,
     };
     eframe::run_native("Diptych", options, Box::new(|creation| Ok(Box::new(App::new(creation, surroundings, path)))))
         .map_err(|cause| match cause {

@@ -20,12 +20,23 @@ pub struct Preferences {
     pub gpu: Option<usize>,
     /// The folder with the compiler for users' kernels, if it was chosen in the window.
     pub nvrtc: Option<PathBuf>,
+    /// The folder with the model, if it was chosen in the window.
+    pub model: Option<PathBuf>,
 }
 
 impl Default for Preferences {
     fn default() -> Self {
         let (theme, quality) = (ThemePreference::Dark, crate::io::DEFAULT_QUALITY);
-        Self { theme, inspector: true, recent: Vec::new(), extension: "png".into(), quality, gpu: None, nvrtc: None }
+        Self {
+            theme,
+            inspector: true,
+            recent: Vec::new(),
+            extension: "png".into(),
+            quality,
+            gpu: None,
+            nvrtc: None,
+            model: None,
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use super::work::Work;
 use crate::cuda::{self, Device, Gpu};
 use crate::document::Link;
 use crate::engine::live::{Computed, Exhibit, Report, Request, Task, Wake, Worker};
-use crate::engine::{Runner, Timings};
+use crate::engine::{Guide, Runner, Timings};
 use crate::error::{Error, Result};
 
 pub enum State {
@@ -58,15 +58,12 @@ impl Lane {
             (self.shown, self.timings, self.input) = (None, None, None);
         }
         self.input = self.input.take().filter(|_| same_input);
-        self.request = Some(request.clone());
-        self.run_again();
+        self.submit(request.clone());
     }
 
-    fn run_again(&mut self) {
-        if let Some(request) = &self.request {
-            self.worker.submit(request.clone());
-            self.state = State::Working { since: Instant::now() };
-        }
+    fn submit(&mut self, request: Request) {
+        self.worker.submit(request.clone());
+        (self.request, self.state) = (Some(request), State::Working { since: Instant::now() });
     }
 
     fn receive(&mut self) {
@@ -156,9 +153,9 @@ impl Processors {
     }
 
     /// Starts whatever work is needed to match the document.
-    pub fn request(&mut self, work: &Work, wants_input: bool) {
+    pub fn request(&mut self, work: &Work, guide: &Guide, wants_input: bool) {
         let Some(source) = work.source.clone() else { return };
-        let mut request = Request { source, steps: work.steps(), input_of: None };
+        let mut request = Request { source, steps: work.steps(), guide: guide.clone(), input_of: None };
         if let Some(gpu) = &mut self.gpu {
             gpu.ask(&request);
         }
@@ -177,8 +174,13 @@ impl Processors {
         self.lanes().for_each(|lane| lane.worker.stop());
     }
 
-    pub fn run_again(&mut self) {
-        self.lanes_mut().filter(|lane| matches!(lane.state, State::Failed(_))).for_each(Lane::run_again);
+    pub fn run_again(&mut self, guide: &Guide) {
+        for lane in self.lanes_mut().filter(|lane| matches!(lane.state, State::Failed(_))) {
+            lane.request
+                .take()
+                .into_iter()
+                .for_each(|request| lane.submit(Request { guide: guide.clone(), ..request }));
+        }
     }
 
     pub fn receive(&mut self, wake: &Wake, toasts: &mut Toasts) {

@@ -96,7 +96,7 @@ pub(super) fn refusal(kind: &str) -> String {
 }
 
 /// A library's error without its codes, and with the many ways to say "cut short" made one.
-pub(super) fn plain_cause(error: &(dyn std::error::Error + 'static)) -> String {
+pub fn plain_cause(error: &(dyn std::error::Error + 'static)) -> String {
     let text = error.to_string();
     let lower = text.to_lowercase();
     if ["unexpected end", "unexpected eof", "fill whole buffer", "not enough data", "missing bytes"]

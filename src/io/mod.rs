@@ -26,7 +26,7 @@ pub use colour::{to_srgb, to_srgb_unless_cancelled};
 pub use format::{Format, looks_like_picture};
 #[cfg(feature = "gui")]
 pub use jpeg::DEFAULT_QUALITY;
-pub use load::{decode, load, sample_photo};
+pub use load::{decode, load, plain_cause, sample_photo};
 pub use raw::{Dump, Layout, parse_size};
 pub use save::{encode, save};
 

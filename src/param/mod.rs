@@ -1,6 +1,7 @@
 //! Parameters, each declared once. Its control, its flag and its recipe key all come from that,
 //! and every value passes through [`Param::parse`] or [`Param::check`] on its way in.
 
+mod map;
 mod region;
 mod settings;
 mod stroke;
@@ -9,6 +10,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use map::{MAP_SIDE, Map};
 pub use region::{Rect, Region};
 pub use settings::Settings;
 pub use stroke::{Brush, Stroke};
@@ -33,14 +35,22 @@ pub struct Param {
 
 #[derive(Debug, PartialEq)]
 pub enum Domain {
-    Real { min: f64, max: f64 },
-    Whole { min: i64, max: i64 },
+    Real {
+        min: f64,
+        max: f64,
+    },
+    Whole {
+        min: i64,
+        max: i64,
+    },
     Choice(&'static [&'static str]),
     Flag,
     Region,
     Strokes,
     Colour,
     File,
+    /// Made by Diptych and kept in a project, so it has no flag and no control.
+    Map,
 }
 
 /// Displays as the text that parses back to it.
@@ -54,6 +64,7 @@ pub enum Value {
     Strokes(Arc<[Stroke]>),
     Colour([u8; 3]),
     File(PathBuf),
+    Map(Arc<Map>),
 }
 
 impl Param {
@@ -89,6 +100,7 @@ impl Param {
             Domain::Strokes => Stroke::parse_list(word).map(Value::Strokes),
             Domain::Colour => colour(word).map(Value::Colour),
             Domain::File => Some(Value::File(text.into())),
+            Domain::Map => Map::parse(word).map(|map| Value::Map(map.into())),
         };
         value.filter(|value| self.admits(value)).ok_or_else(|| self.refusal(text))
     }
@@ -106,7 +118,8 @@ impl Param {
             | (Domain::Region, Value::Region(_))
             | (Domain::Strokes, Value::Strokes(_))
             | (Domain::Colour, Value::Colour(_))
-            | (Domain::File, Value::File(_)) => true,
+            | (Domain::File, Value::File(_))
+            | (Domain::Map, Value::Map(_)) => true,
             _ => false,
         }
     }
@@ -143,6 +156,7 @@ impl fmt::Display for Domain {
             Self::Strokes => formatter.write_str("strokes such as \"keep 0.02 0.4,0.5 0.45,0.5; remove 0.01 0.2,0.2\""),
             Self::Colour => formatter.write_str("white, black or a colour such as #ff8800"),
             Self::File => formatter.write_str("a file name"),
+            Self::Map => formatter.write_str("as Diptych saved it, or left out"),
         }
     }
 }
@@ -160,6 +174,7 @@ impl fmt::Display for Value {
             }
             Self::Colour([red, green, blue]) => write!(formatter, "#{red:02x}{green:02x}{blue:02x}"),
             Self::File(path) => path.display().fmt(formatter),
+            Self::Map(map) => map.fmt(formatter),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Choice, Param, Region, Stroke, Value};
+use super::{Choice, Map, Param, Region, Stroke, Value};
 use crate::error::{Error, Result};
 
 /// Every value held is within its parameter's domain.
@@ -86,6 +86,7 @@ impl Settings {
     getter!(strokes -> &Arc<[Stroke]>, Value::Strokes(strokes) => strokes);
     getter!(colour -> [u8; 3], Value::Colour(colour) => *colour);
     getter!(file -> &Path, Value::File(path) => path);
+    getter!(map -> &Arc<Map>, Value::Map(map) => map);
 
     pub fn flag(&self, param: &Param) -> bool {
         self.get(param.name) == Some(&Value::Flag(true))

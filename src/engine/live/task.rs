@@ -44,6 +44,10 @@ impl<T: Send + 'static> Task<T> {
         self.result.recv().unwrap_or(Err(Error::Cancelled))
     }
 
+    pub fn progress(&self) -> f32 {
+        self.cancel.progress()
+    }
+
     /// Asks the work to stop. Its result still comes.
     pub fn cancel(&self) {
         self.cancel.cancel();

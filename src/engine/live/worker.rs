@@ -1,13 +1,14 @@
 //! A processor on its own thread. The latest request wins, and a slow one shows a draft first.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::{Exhibit, Wake, draft};
 use crate::cancel::Cancel;
-use crate::engine::{Outcome, Runner, Timings};
-use crate::error::{Error, Result, catch_panic};
+use crate::cpu::lock;
+use crate::engine::{Guide, Guided, ModelTimes, Outcome, Runner, Timings};
+use crate::error::{Result, catch_panic};
 use crate::io::Picture;
 use crate::ops::{Plan, Step};
 use crate::raster::Raster;
@@ -36,6 +37,7 @@ impl Source {
 pub struct Request {
     pub source: Source,
     pub steps: Vec<Step>,
+    pub guide: Guide,
     /// Also wanted: the picture as it is after this many steps.
     pub input_of: Option<usize>,
 }
@@ -62,6 +64,7 @@ impl Probe {
 pub struct Computed {
     pub exhibit: Arc<Exhibit>,
     pub timings: Timings,
+    pub model: Option<ModelTimes>,
     pub tolerance: u32,
     pub probe: Option<Probe>,
 }
@@ -88,7 +91,7 @@ struct Shared(Arc<Mutex<Activity>>);
 
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, Activity> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 
@@ -180,6 +183,14 @@ impl Thread {
             let (serial, request, cancel) = self.inbox.try_iter().last().unwrap_or(waiting);
             let yields_at = Some(Instant::now() + if request.source.draft.is_some() { QUICK } else { PATIENCE });
             *self.activity.lock() = Activity { serial, cancel: cancel.clone(), yields_at, computing: false };
+            let (request, model) = match self.guided(serial, &request, &cancel) {
+                Ok(Guided { steps, times }) => (Request { steps, ..request }, times),
+                Err(error) => {
+                    self.report(serial, Report::Done(Err(error)));
+                    next = self.inbox.recv().ok();
+                    continue;
+                }
+            };
             if !self.is_quick(&request) && request.source.draft.is_some() {
                 // A draft that fails says nothing sure about the full size, which will speak for itself.
                 if let Ok(exhibit) = catch_panic(|| self.draft(&request, &cancel)) {
@@ -192,12 +203,24 @@ impl Thread {
                 }
             }
             let (start, repeated) = (Instant::now(), self.last.take().filter(|(last, _)| last.computes_as(&request)));
-            let done = catch_panic(|| self.compute(serial, &request, &cancel));
+            let done = catch_panic(|| self.compute(serial, &request, &cancel)).map(|done| Computed { model, ..done });
             self.activity.lock().computing = false;
             self.last = repeated.or(done.is_ok().then(|| (request, start.elapsed())));
             self.report(serial, Report::Done(done));
             next = self.inbox.recv().ok();
         }
+    }
+
+    /// While the model encodes the picture, the cutout by colour alone shows as a draft.
+    fn guided(&mut self, serial: u64, request: &Request, cancel: &Cancel) -> Result<Guided> {
+        let mut show_plain = || {
+            let steps = request.steps.iter().map(Step::unguided).collect::<Result<_>>()?;
+            let plain = Request { steps, ..request.clone() };
+            self.report_input(serial, &plain, cancel)?;
+            self.draft(&plain, cancel).map(|exhibit| self.report(serial, Report::Draft(exhibit)))
+        };
+        let meanwhile = || _ = catch_panic(&mut show_plain);
+        request.guide.guided_while(request.source.exhibit.raster(), &request.steps, cancel, meanwhile)
     }
 
     fn is_quick(&self, request: &Request) -> bool {
@@ -218,18 +241,24 @@ impl Thread {
 
     fn draft(&mut self, Request { source, steps, .. }: &Request, cancel: &Cancel) -> Result<Arc<Exhibit>> {
         self.activity.lock().yields_at = Some(Instant::now() + PATIENCE);
-        let (steps, reduction) = draft::steps(steps, source.exhibit.raster())?;
-        let raster = self.small.run(source.draft.as_ref().ok_or(Error::Cancelled)?, &steps, cancel)?.raster;
+        let full = source.exhibit.raster();
+        let (steps, reduction) = if source.draft.is_some() { draft::steps(steps, full)? } else { (steps.clone(), 1.0) };
+        let raster = self.small.run(source.draft.as_ref().unwrap_or(full), &steps, cancel)?.raster;
         Exhibit::reduced(Picture { raster, metadata: source.exhibit.picture.metadata.clone() }, Some(reduction), cancel)
     }
 
-    fn compute(&mut self, serial: u64, request: &Request, cancel: &Cancel) -> Result<Computed> {
-        let (original, steps) = (&request.source.exhibit, request.steps.as_slice());
+    fn report_input(&mut self, serial: u64, request: &Request, cancel: &Cancel) -> Result<()> {
         if let Some(count) = request.input_of {
-            let input = self.run(original, &steps[..count], cancel)?.raster;
-            let input = self.exhibit(original, input, cancel)?;
+            let input = self.run(&request.source.exhibit, &request.steps[..count], cancel)?.raster;
+            let input = self.exhibit(&request.source.exhibit, input, cancel)?;
             self.report(serial, Report::Input(input));
         }
+        Ok(())
+    }
+
+    fn compute(&mut self, serial: u64, request: &Request, cancel: &Cancel) -> Result<Computed> {
+        self.report_input(serial, request, cancel)?;
+        let (original, steps) = (&request.source.exhibit, request.steps.as_slice());
         let probe = match steps.split_last() {
             Some((last, earlier)) if self.cpu.is_none() => {
                 let input = self.run(original, earlier, cancel)?.raster;
@@ -242,7 +271,7 @@ impl Thread {
         while self.cpu.as_ref().is_some_and(|cpu| cpu.lock().computing) && Instant::now() < give_way_until {
             std::thread::sleep(Duration::from_millis(1));
         }
-        Ok(Computed { exhibit: self.exhibit(original, raster, cancel)?, timings, tolerance, probe })
+        Ok(Computed { exhibit: self.exhibit(original, raster, cancel)?, timings, model: None, tolerance, probe })
     }
 
     fn run(&mut self, original: &Exhibit, steps: &[Step], cancel: &Cancel) -> Result<Outcome> {

@@ -4,6 +4,7 @@ mod batch;
 mod dump;
 mod export;
 mod help;
+mod model;
 mod questions;
 mod sweep;
 
@@ -11,6 +12,7 @@ use eframe::egui::{Context, Frame, Id, Modal, Ui, vec2};
 
 pub use self::batch::BatchDialog;
 pub use self::dump::DumpDialog;
+pub use self::model::ModelDialog;
 pub use self::sweep::SweepDialog;
 use super::app::App;
 use super::files::{Contents, Intent, Orphan, Project};
@@ -25,6 +27,7 @@ pub enum Dialog {
     Batch(BatchDialog),
     Sweep(SweepDialog),
     Dump(DumpDialog),
+    Model(ModelDialog),
     Help,
 }
 
@@ -78,6 +81,7 @@ impl App {
             Dialog::Batch(batch) => self.batch_dialog(batch),
             Dialog::Sweep(sweep) => self.sweep_dialog(sweep),
             Dialog::Dump(dump) => self.dump_dialog(dump),
+            Dialog::Model(model) => self.model_dialog(model),
             Dialog::Help => help::show(&self.ctx),
         };
         match still_open {

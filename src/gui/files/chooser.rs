@@ -30,6 +30,7 @@ pub enum Purpose {
     View,
     NewKernel,
     Nvrtc,
+    ModelFolder,
     Csv(Sweep),
     Json(Sweep),
     /// The batch's input folder, or its output folder.
@@ -119,6 +120,7 @@ impl App {
             Purpose::View => ("Export this view", Want::New(format!("{stem}-view.png"), pictures())),
             Purpose::NewKernel => ("Start a new kernel", Want::New("kernel.cu".into(), vec!["cu"])),
             Purpose::Nvrtc => ("Choose the folder with NVRTC's library", Want::Folder),
+            Purpose::ModelFolder => ("Choose the folder for model.safetensors", Want::Folder),
             Purpose::Csv(_) => ("Export the times", Want::New("times.csv".into(), vec!["csv"])),
             Purpose::Json(_) => ("Export the times", Want::New("times.json".into(), vec!["json"])),
             Purpose::BatchFolder(_) => ("Choose a folder", Want::Folder),
@@ -177,6 +179,7 @@ impl App {
             Purpose::Compare(side) => self.compare_with(side, path, None),
             Purpose::NewKernel => self.open_kernel(path, true),
             Purpose::Nvrtc => self.preferences.nvrtc = Some(path),
+            Purpose::ModelFolder => self.use_model_folder(Some(path)),
             Purpose::Mask(name) => {
                 if let Some(link) = self.work.selected_link() {
                     self.toasts.check(link.set(name, Some(Value::File(path))));

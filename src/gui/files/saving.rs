@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use super::{Intent, Purpose, clipboard};
 use crate::cancel::Cancel;
-use crate::document::{Chain, Recipe};
-use crate::engine::Runner;
+use crate::document::{Chain, MOST_STEPS, Recipe};
 use crate::engine::live::{Task, apart};
+use crate::engine::{Backend, Processors};
 use crate::error::{Error, Result};
 use crate::gui::app::App;
 use crate::gui::text::file_name;
@@ -69,7 +69,7 @@ impl App {
 
     /// Always at full size: what the window has not finished is computed here.
     pub(super) fn save_result(&mut self, path: PathBuf, contents: Contents) {
-        self.processors.request(&self.work, self.stage.wants_input());
+        self.request_results();
         let (Some(source), Some(steps)) = (self.work.source.clone(), self.toasts.check(self.steps_for(contents)))
         else {
             return;
@@ -82,10 +82,11 @@ impl App {
         if let Ok(format) = io::Format::for_saving(&path) {
             self.preferences.extension = format.extensions()[0].into();
         }
+        let guide = self.guide.clone();
         self.save_in_background(move |cancel| {
             let original = &source.exhibit.picture;
-            let raster = ready
-                .map_or_else(|| Runner::cpu().run(&original.raster, &steps, cancel).map(|done| done.raster), Ok)?;
+            let compute = || Processors::new(Backend::Cpu, guide)?.run(&original.raster, &steps, cancel);
+            let raster = ready.map_or_else(|| compute().map(|report| report.outcome.raster), Ok)?;
             let notices = io::save(&path, &Picture { raster, metadata: original.metadata.clone() }, Some(quality))?;
             Ok(Saved { chain, ..Saved::file(path, notices) })
         });
@@ -100,13 +101,18 @@ impl App {
 
     pub(super) fn save_project(&mut self, path: PathBuf, next: Option<Intent>) {
         let Some(source) = self.work.source.clone() else { return };
-        let (image, chain) = (self.work.image.clone(), self.work.chain.clone());
+        let (image, chain, guide) = (self.work.image.clone(), self.work.chain.clone(), self.guide.clone());
         self.files.after_saving = next;
-        self.save_in_background(move |_| {
-            let image = image.map_or_else(|| keep_beside(&path, &source.exhibit.picture), Ok)?;
-            let recipe = Recipe { image: Some(image), chain };
-            recipe.save(&path)?;
-            Ok(Saved { path, notices: Vec::new(), chain: Some(recipe.chain), image: recipe.image })
+        self.save_in_background(move |cancel| {
+            // The marks are worth saving even when no map can be made of them.
+            let (stored, notices) = match guide.guided(source.exhibit.raster(), &chain.ready_steps(MOST_STEPS), cancel)
+            {
+                Ok(guided) => (chain.with_maps_of(&guided.steps)?, Vec::new()),
+                Err(_) => (chain.clone(), vec!["the project will need the model when it is opened".into()]),
+            };
+            let image = Some(image.map_or_else(|| keep_beside(&path, &source.exhibit.picture), Ok)?);
+            Recipe { image: image.clone(), chain: stored }.save(&path)?;
+            Ok(Saved { path, notices, chain: Some(chain), image })
         });
     }
 

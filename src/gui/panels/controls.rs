@@ -28,10 +28,14 @@ impl App {
         let params = self.work.chain.links[index].step.operation.params;
         if self.work.chain.links[index].is_cutout() {
             self.cutout_tools(ui);
+            self.recognition_switch(ui, index);
         }
-        let is_drawn = |param: &Param| matches!(param.domain, Domain::Region | Domain::Strokes);
+        let is_elsewhere = |param: &Param| {
+            matches!(param.domain, Domain::Region | Domain::Strokes | Domain::Map) || param.name == "guide"
+        };
         let is_advanced = |param: &&Param| param.domain == Domain::File || ADVANCED.contains(&param.name);
-        let (advanced, plain): (Vec<_>, Vec<_>) = params.iter().filter(|param| !is_drawn(param)).partition(is_advanced);
+        let (advanced, plain): (Vec<_>, Vec<_>) =
+            params.iter().filter(|param| !is_elsewhere(param)).partition(is_advanced);
         plain.into_iter().for_each(|param| self.control(ui, index, param));
         if advanced.len() > 1 {
             let rest = |ui: &mut Ui| {
@@ -56,7 +60,7 @@ impl App {
             Domain::Flag => flag(ui, param, value),
             Domain::Colour => row(ui, param, value, Some(Value::Colour([255; 3])), |ui| colour(ui, param, value)),
             Domain::File => row(ui, param, value, None, |ui| file(ui, param, value)),
-            Domain::Region | Domain::Strokes => None,
+            Domain::Region | Domain::Strokes | Domain::Map => None,
         };
         let edit = ui.push_id(param.name, draw).inner;
         let link = &mut self.work.chain.links[index];

@@ -2,6 +2,7 @@
 
 use eframe::egui::{Align2, Button, Color32, DragValue, FontId, Response, Slider, Ui, Vec2, vec2};
 
+use crate::engine::MODEL_MEGABYTES;
 use crate::gui::app::App;
 use crate::gui::commands::Command;
 use crate::gui::icons;
@@ -42,6 +43,23 @@ impl App {
                 }
                 remainder(ui, |ui| self.brush_size(ui));
             });
+        }
+    }
+
+    pub(super) fn recognition_switch(&mut self, ui: &mut Ui, index: usize) {
+        let link = &mut self.work.chain.links[index];
+        let mut is_on = link.step.is_guided();
+        if !cfg!(feature = "model") && !is_on {
+            return;
+        }
+        let tip = format!(
+            "A model tells the object from a background that looks like it. It runs on this computer, after one \
+             download of {MODEL_MEGABYTES} MB."
+        );
+        match (ui.checkbox(&mut is_on, "Recognise objects").on_hover_text(tip).changed(), is_on) {
+            (true, true) => self.ask_to_recognise(),
+            (true, false) => _ = self.toasts.check(link.set("guide", None)),
+            (false, _) => {}
         }
     }
 

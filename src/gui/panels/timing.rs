@@ -28,7 +28,11 @@ fn parts(ui: &Ui, timings: &Timings, titles: &[&'static str]) -> Vec<(&'static s
 
 impl App {
     pub(super) fn timing(&mut self, ui: &mut Ui) {
-        heading(ui, "Time", "", |ui| self.command_button(ui, Command::Sweep, "Over sizes…"));
+        let model = self.processors.cpu.result().and_then(|result| result.model).map(|times| {
+            let [encoding, prompts] = [times.encoding, times.prompts].map(text::duration);
+            format!("Model apart: encoding {encoding} · prompts {prompts}")
+        });
+        heading(ui, "Time", &model.unwrap_or_default(), |ui| self.command_button(ui, Command::Sweep, "Over sizes…"));
         if self.work.steps().is_empty() {
             return placeholder(ui, "Each step's time shows here");
         }

@@ -10,6 +10,7 @@ use crate::compare;
 use crate::error::Error;
 use crate::gui::app::App;
 use crate::gui::commands::Command;
+use crate::gui::dialogs::{Dialog, ModelDialog};
 use crate::gui::files::Intent;
 use crate::gui::processors::State;
 use crate::gui::theme::{GAP, PADDING, ROW, palette};
@@ -32,11 +33,28 @@ impl App {
                     ui.label("Nothing stands out in the rectangle. Paint a stroke on the object.");
                     self.bind(ui, Command::Use(Tool::Brush(Brush::Keep)), |ui, _| main_button(ui, "Keep brush"));
                 }
+                Error::Model(_) => {
+                    wrapped(
+                        ui,
+                        match self.guide.model().is_downloaded() {
+                            true => text::sentence(&error),
+                            false => "Recognising objects needs a model that is not on this computer.".into(),
+                        },
+                    );
+                    if main_button(ui, "Get the model…").clicked() {
+                        self.dialog = Some(Dialog::Model(ModelDialog::default()));
+                    }
+                    if ui.button("Go by colour").clicked() {
+                        for link in self.work.chain.links.iter_mut().filter(|link| link.is_cutout()) {
+                            self.toasts.check(link.set("guide", None));
+                        }
+                    }
+                }
                 error => {
                     let is_stop = error == Error::Cancelled;
                     wrapped(ui, if is_stop { "Stopped.".into() } else { text::sentence(&error) });
                     if !matches!(error, Error::Invalid(_)) && main_button(ui, "Run again").clicked() {
-                        self.processors.run_again();
+                        self.processors.run_again(&self.guide);
                     }
                 }
             }),

@@ -59,11 +59,13 @@ pub struct Setup {
     pub size: Vec2,
     pub scale: f32,
     pub gpu: bool,
+    /// Whether the window may use the downloaded model.
+    pub model: bool,
 }
 
 impl Default for Setup {
     fn default() -> Self {
-        Self { size: vec2(1280.0, 720.0), scale: 1.0, gpu: false }
+        Self { size: vec2(1280.0, 720.0), scale: 1.0, gpu: false, model: false }
     }
 }
 
@@ -88,10 +90,13 @@ impl Window {
         Self::start(folder, Some(path), setup)
     }
 
-    pub fn start(folder: Arc<TempDir>, path: Option<PathBuf>, Setup { size, scale, gpu }: Setup) -> Self {
+    pub fn start(folder: Arc<TempDir>, path: Option<PathBuf>, Setup { size, scale, gpu, model }: Setup) -> Self {
+        let model_folder = (!model).then(|| folder.path().join("model"));
         let recovery_folder = Some(folder.path().join(".recovery"));
-        let (surroundings, screen) =
-            (Surroundings { recovery_folder, system_dialogs: false, look_for_gpu: gpu }, Screen::default());
+        let (surroundings, screen) = (
+            Surroundings { recovery_folder, system_dialogs: false, look_for_gpu: gpu, model_folder },
+            Screen::default(),
+        );
         let builder = Harness::builder().with_size(size).with_pixels_per_point(scale).with_step_dt(1.0 / 60.0);
         let harness = builder.renderer(screen.clone()).build_eframe(|creation| App::new(creation, surroundings, path));
         let mut window = Self { harness, screen, commands: Vec::new(), clipboard: Vec::new(), folder };

@@ -60,7 +60,7 @@ fn a_gpu_out_of_memory_hands_over_to_the_cpu_and_can_be_chosen_again() {
 #[test]
 #[ignore = "needs a GPU"]
 fn the_sample_photo_is_cut_out_alike_at_double_scale() {
-    let setup = Setup { size: vec2(1280.0, 720.0), scale: 2.0, gpu: true };
+    let setup = Setup { size: vec2(1280.0, 720.0), scale: 2.0, ..with_gpu() };
     let mut window = Window::start(tempfile::tempdir().unwrap().into(), None, setup);
     window.drag_on(0, &[[0.05, 0.02], [0.9, 0.99]]);
     window.drag_on(0, &[[0.05, 0.5], [0.1, 0.5]]);

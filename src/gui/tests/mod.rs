@@ -9,5 +9,7 @@ mod feel;
 mod files;
 mod gpu;
 mod kernel;
+#[cfg(feature = "model")]
+mod model;
 mod random;
 mod screen;

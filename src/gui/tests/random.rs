@@ -112,7 +112,8 @@ fn random_actions_never_panic_and_end_as_a_fresh_run_does() {
         work.chain.links.iter_mut().filter(|link| link.is_resize()).skip(1).for_each(|link| link.enabled = false);
         if count % 250 == 0 {
             window.settle();
-            window.harness.state_mut().processors.run_again();
+            let app = window.harness.state_mut();
+            app.processors.run_again(&app.guide);
             window.settle();
             let fresh = Runner::cpu().run(&window.original(), &window.app().work.steps(), &Cancel::default());
             let shown = window.app().processors.result().map(|result| result.raster().clone());

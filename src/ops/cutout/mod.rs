@@ -7,6 +7,7 @@ mod area;
 mod coarse;
 mod cpu;
 mod cuda;
+mod guide;
 mod marks;
 mod pipeline;
 #[cfg(test)]
@@ -15,12 +16,14 @@ mod view;
 
 use std::sync::Arc;
 
-use self::area::Area;
+pub use self::area::Area;
+pub use self::coarse::pieces;
+pub use self::guide::Question;
 use self::view::{Show, View};
 use super::{GpuRun, Job, Operation, Plan};
 use crate::cuda::Gpu;
 use crate::error::{Error, Result};
-use crate::param::{Choice, Domain, PIXELS, Param, Settings, choices};
+use crate::param::{Choice, Domain, Map, PIXELS, Param, Settings, choices};
 use crate::raster::{Raster, Shape};
 
 choices! {
@@ -37,6 +40,13 @@ choices! {
     }
 }
 
+choices! {
+    enum Guide {
+        None = "none",
+        Model = "model",
+    }
+}
+
 const RECT: Param = Param::new("rect", "Rectangle", Domain::Region, "A rectangle around the object");
 const TRIMAP: Param =
     Param::new("trimap", "Trimap", Domain::File, "A picture: black is background, white is object, the rest is solved");
@@ -47,6 +57,10 @@ const HAIR: Param =
     Param::new("hair", "Hair mask", Domain::File, "A mask, white on hair or fur whose soft edge is to be solved");
 const STROKES: Param =
     Param::new("strokes", "Strokes", Domain::Strokes, "Keep, remove, hair and erase strokes, in the order drawn");
+const GUIDE: Param =
+    Param::new("guide", "Recognise objects", Guide::DOMAIN, "Lets a model tell the object from a background like it")
+        .default("none");
+const MAP: Param = Param::new("map", "Map", Domain::Map, "The model's answer");
 const EDGE: Param =
     Param::new("edge", "Edge", Edge::DOMAIN, "A soft edge has real alpha, without the old background's colour")
         .default("soft");
@@ -83,6 +97,7 @@ pub static OPERATION: Operation = Operation {
         REMOVE,
         HAIR,
         STROKES,
+        GUIDE,
         EDGE,
         SHOW,
         BACKGROUND,
@@ -91,6 +106,7 @@ pub static OPERATION: Operation = Operation {
         CROP,
         CONNECTIVITY,
         ROUNDS,
+        MAP,
     ],
     plan,
 };
@@ -102,6 +118,7 @@ struct Selection {
     rect: Area,
     /// A grey raster of the picture's size that holds the flags of `marks`.
     marks: Option<Arc<Raster>>,
+    map: Option<Arc<Map>>,
     edge: Edge,
     connectivity: Connectivity,
     rounds: usize,
@@ -114,7 +131,7 @@ struct Cutout {
     view: View,
 }
 
-fn plan(settings: &Settings, input: Shape) -> Result<Box<dyn Plan>> {
+fn rect_and_marks(settings: &Settings, input: Shape) -> Result<(Area, Option<Raster>)> {
     let drawn = match settings.region(&RECT) {
         Some(region) => Area::clipped(region.in_pixels(input.width, input.height), input).ok_or_else(|| {
             Error::invalid(format!("rect {region} holds no pixel of the {}×{} picture", input.width, input.height))
@@ -130,9 +147,17 @@ fn plan(settings: &Settings, input: Shape) -> Result<Box<dyn Plan>> {
         }
         _ => drawn,
     };
+    Ok((rect, marks))
+}
+
+fn plan(settings: &Settings, input: Shape) -> Result<Box<dyn Plan>> {
+    let (rect, marks) = rect_and_marks(settings, input)?;
+    let no_map = || Error::invalid("guide must be none here, where there is no model to ask");
+    let is_guided = settings.choice::<Guide>(&GUIDE)? == Guide::Model;
     let selection = Selection {
         rect,
         marks: marks.map(Arc::new),
+        map: is_guided.then(|| settings.map(&MAP).cloned().ok_or_else(no_map)).transpose()?,
         edge: settings.choice(&EDGE)?,
         connectivity: settings.choice(&CONNECTIVITY)?,
         rounds: settings.required(&ROUNDS, Settings::whole)? as usize,

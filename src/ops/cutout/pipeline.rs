@@ -6,7 +6,7 @@
 //! - the *layer*: the object's own colour and its alpha, over the frame.
 
 use super::area::{Area, Frame};
-use super::coarse::{self, Cells, Models, Solver, Unstroked};
+use super::coarse::{self, Advice, Cells, Models, Solver, Unstroked};
 use super::view::{View, octagon_steps};
 use super::{Connectivity, Cutout, Edge, Selection};
 use crate::error::{Error, Result};
@@ -162,7 +162,9 @@ impl Cutout {
         let top = processor.download(&pyramid[frame.halvings])?;
         let samples = processor.download(&processor.sampled(&pyramid[0], frame.cells)?)?;
         let cells = Cells::new(&top, frame, connectivity);
-        let (rough, models) = coarse::cut(&cells, &samples, processor.solver(&cells)?, rounds, unstroked, &job.cancel)?;
+        let advice = self.selection.map.as_ref().map(|map| Advice::new(map, &frame, self.input));
+        let (rough, models) =
+            coarse::cut(&cells, &samples, advice, processor.solver(&cells)?, rounds, unstroked, &job.cancel)?;
         let rough = processor.upload(cells.enlarged(&rough, top.shape()))?;
         reach(job, 0.2)?;
 

@@ -1,5 +1,6 @@
 //! GrabCut on the coarse grid: first from the rectangle alone, then corrected by the strokes.
 
+mod advice;
 mod cells;
 mod mixture;
 mod pieces;
@@ -7,13 +8,15 @@ mod prior;
 mod rounds;
 mod strokes;
 
+pub use advice::Advice;
 pub use cells::{Cells, DIRECTIONS, Features, NAT, colour_features};
 pub use mixture::{Gaussian, Models, Moments, Split};
+pub use pieces::pieces;
 pub use rounds::STRONGEST_EVIDENCE;
 
 use super::Connectivity;
 use super::area::Frame;
-use super::marks::{INSIDE, OUTSIDE};
+use super::marks::{INSIDE, OUTSIDE, certainty};
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::raster::Raster;
@@ -46,7 +49,7 @@ pub trait Solver {
 
 /// The cut that the rectangle and the trimap give without any stroke.
 pub struct Unstroked {
-    made_for: (Frame, Connectivity, usize, Vec<u8>),
+    made_for: (Frame, Connectivity, usize, Vec<u8>, Option<Vec<i32>>),
     prior: Vec<i32>,
     object: Vec<bool>,
 }
@@ -56,25 +59,43 @@ pub struct Unstroked {
 pub fn cut(
     cells: &Cells,
     samples: &Raster,
+    advice: Option<Advice>,
     mut solver: impl Solver,
     rounds: usize,
     known: &mut Option<Unstroked>,
     cancel: &Cancel,
 ) -> Result<(Vec<u8>, Models)> {
     let marks: Vec<u8> = cells.marks.iter().map(|mark| mark & (INSIDE | OUTSIDE)).collect();
-    let made_for = (cells.frame, cells.connectivity, rounds, marks);
+    let (advice, stroked_advice) = advice.map(|advice| (advice.unstroked, advice.stroked)).unzip();
+    let made_for = (cells.frame, cells.connectivity, rounds, marks, advice);
     let unstroked = match known.take().filter(|known| known.made_for == made_for) {
         Some(unstroked) => unstroked,
         None => {
-            let surroundings = prior::surroundings(cells);
-            let prior = prior::of_rectangle(cells, &surroundings);
-            let sides = surroundings.iter().map(|around| Some(!around)).collect();
-            let task = rounds::Task { cells, marks: &made_for.3, prior: &prior, guidance: None, rounds, cancel };
+            let (.., marks, advice) = &made_for;
+            let (prior, sides) = match advice {
+                Some(advice) => {
+                    let side = |(&mark, &pull): (&u8, &i32)| certainty(mark).or(Some(pull > 0));
+                    (vec![0; cells.count()], marks.iter().zip(advice).map(side).collect())
+                }
+                None => {
+                    let surroundings = prior::surroundings(cells);
+                    (
+                        prior::of_rectangle(cells, &surroundings),
+                        surroundings.iter().map(|around| Some(!around)).collect(),
+                    )
+                }
+            };
+            let is_advised = advice.is_some();
+            let task =
+                rounds::Task { cells, marks, prior: &prior, guidance: advice.as_deref(), is_advised, rounds, cancel };
             Unstroked { object: task.solve(&mut solver, sides)?, made_for, prior }
         }
     };
     let unstroked = known.insert(unstroked);
-    let (before, after) = (&unstroked.object, strokes::corrected(cells, &mut solver, unstroked, rounds, cancel)?);
+    let (before, after) = (
+        &unstroked.object,
+        strokes::corrected(cells, &mut solver, unstroked, stroked_advice.as_deref(), rounds, cancel)?,
+    );
     // The colours learnt without strokes serve where they can, so that a stroke changes no distant wisp.
     let models = pixel_models(cells, samples, &mut solver, if before.contains(&true) { before } else { &after })?;
     let label = |(&before, &after)| if after { 255 } else { REMOVED * u8::from(before) };

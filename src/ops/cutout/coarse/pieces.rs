@@ -7,6 +7,8 @@ use crate::ops::cutout::marks::certainty;
 /// A piece of the object is an island, and a gap in it a pinhole, when so many would not make up
 /// the largest piece.
 const ISLANDS_PER_OBJECT: usize = 10;
+/// The model joins the pieces of an object that lies behind something, so smaller ones count.
+const ADVISED_ISLANDS_PER_OBJECT: usize = 100;
 const PINHOLES_PER_OBJECT: usize = 400;
 
 /// Runs of cells along rows.
@@ -17,7 +19,7 @@ impl Piece {
         self.0.iter().cloned().flatten()
     }
 
-    fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         self.0.iter().map(Range::len).sum()
     }
 }
@@ -56,11 +58,12 @@ fn take_run(members: &mut [bool], width: usize, cell: usize) -> Option<Range<usi
 }
 
 /// Drops islands and fills pinholes, unless they hold something certain.
-pub fn tidy(object: &mut [bool], marks: &[u8], width: usize) {
+pub fn tidy(object: &mut [bool], marks: &[u8], width: usize, is_advised: bool) {
+    let islands = if is_advised { ADVISED_ISLANDS_PER_OBJECT } else { ISLANDS_PER_OBJECT };
     let parts = pieces(object.to_vec(), width);
     let gaps = pieces(object.iter().map(|object| !object).collect(), width);
     let largest = parts.iter().map(Piece::size).max().unwrap_or(0);
-    for (side, pieces, per_object) in [(false, gaps, PINHOLES_PER_OBJECT), (true, parts, ISLANDS_PER_OBJECT)] {
+    for (side, pieces, per_object) in [(false, gaps, PINHOLES_PER_OBJECT), (true, parts, islands)] {
         for piece in pieces.iter().filter(|piece| piece.size() * per_object < largest) {
             if piece.cells().all(|cell| certainty(marks[cell]) != Some(side)) {
                 piece.cells().for_each(|cell| object[cell] = !side);

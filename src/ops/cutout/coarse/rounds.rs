@@ -13,8 +13,9 @@ pub const STRONGEST_EVIDENCE: i32 = 8 * NAT;
 /// Evidence between these two is doubtful.
 const FAINT_EVIDENCE: i32 = NAT / 4;
 const CLEAR_EVIDENCE: i32 = 4 * NAT;
-/// An object stands out when its mean evidence is this much above the background's.
-const LEAST_SEPARATION: i64 = 3 * NAT as i64 / 4;
+/// An object stands out when its mean evidence is this much above the background's: by colour alone, and
+/// when the model has seen it.
+const LEAST_SEPARATIONS: [i64; 2] = [3 * NAT as i64 / 4, 1];
 /// More than all of a cell's links together.
 const CERTAIN: i32 = 256 * NAT;
 /// Added to the variances of the colour features and of texture, in squared levels.
@@ -34,6 +35,8 @@ pub struct Task<'a> {
     pub prior: &'a [i32],
     /// What is known of each cell's side besides its colour. It counts in full in every round.
     pub guidance: Option<&'a [i32]>,
+    /// Whether `guidance` comes from the model, which also sees objects that colour does not.
+    pub is_advised: bool,
     pub rounds: usize,
     pub cancel: &'a Cancel,
 }
@@ -75,10 +78,10 @@ impl Task<'_> {
             is_plain = leaves_no_doubt(&evidence);
             sides = object.iter().copied().map(Some).collect();
         }
-        if !has_object && !stands_out(&object, &evidence) {
+        if !has_object && separation(&object, &evidence) < LEAST_SEPARATIONS[usize::from(self.is_advised)] {
             object.fill(false);
         }
-        tidy(&mut object, self.marks, self.cells.width);
+        tidy(&mut object, self.marks, self.cells.width, self.is_advised);
         Ok(object)
     }
 
@@ -118,11 +121,11 @@ fn leaves_no_doubt(evidence: &[i32]) -> bool {
     10 * above(FAINT_EVIDENCE) < 11 * above(CLEAR_EVIDENCE)
 }
 
-fn stands_out(object: &[bool], evidence: &[i32]) -> bool {
+fn separation(object: &[bool], evidence: &[i32]) -> i64 {
     let mean = |side: bool| {
         let sum: i32 =
             object.iter().zip(evidence).map(|(&object, evidence)| evidence * i32::from(object == side)).sum();
         i64::from(sum) / count(object.iter().map(|&object| object == side)).max(1) as i64
     };
-    mean(true) - mean(false) >= LEAST_SEPARATION
+    mean(true) - mean(false)
 }

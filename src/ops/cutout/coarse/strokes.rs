@@ -37,6 +37,7 @@ pub fn corrected(
     cells: &Cells,
     solver: &mut impl Solver,
     unstroked: &Unstroked,
+    advice: Option<&[i32]>,
     rounds: usize,
     cancel: &Cancel,
 ) -> Result<Vec<bool>> {
@@ -46,17 +47,18 @@ pub fn corrected(
     if !disputed.contains(&true) {
         return Ok(before.clone());
     }
-    let guidance = guidance(cells, before);
+    let (guidance, is_advised) = (guidance(cells, before, advice), advice.is_some());
     let prior: Vec<i32> = unstroked.prior.iter().map(|prior| prior / PRIOR_PARTS).collect();
 
     let side = |cell: usize| {
         let belief = guidance[cell] + prior[cell] + if before[cell] { OLD_CUT_WEIGHT } else { -OLD_CUT_WEIGHT };
         certainty(cells.marks[cell]).or((belief.abs() > LEAST_BELIEF).then_some(belief > 0))
     };
-    let task = Task { cells, marks: &cells.marks, prior: &prior, guidance: Some(&guidance), rounds, cancel };
+    let task =
+        Task { cells, marks: &cells.marks, prior: &prior, guidance: Some(&guidance), is_advised, rounds, cancel };
     let guided = task.solve(solver, (0..cells.count()).map(side).collect())?;
     let mut object = with_changes_at(cells, &disputed, before, &guided);
-    tidy(&mut object, &cells.marks, cells.width);
+    tidy(&mut object, &cells.marks, cells.width, is_advised);
     Ok(object)
 }
 
@@ -83,7 +85,7 @@ fn with_changes_at(cells: &Cells, disputed: &[bool], before: &[bool], after: &[b
 }
 
 /// Each cell's pull towards the object, from how cheaply each kind of mark reaches it.
-fn guidance(cells: &Cells, before: &[bool]) -> Vec<i32> {
+fn guidance(cells: &Cells, before: &[bool], advice: Option<&[i32]>) -> Vec<i32> {
     let grain = grain(cells);
     let step = |&contrast: &f32| {
         let contrast = (contrast - grain).max(0.0);
@@ -102,7 +104,11 @@ fn guidance(cells: &Cells, before: &[bool]) -> Vec<i32> {
         // With no keep stroke, only what is close to background leans either way.
         let keep = if has_keep { keep } else { background.max(CLOSE) };
         let leaning = (background - keep) / (background + keep + 1.0);
-        ((habit + LEANING * leaning + GRIP * (grip(keep, background) - grip(remove, keep))) * NAT as f32) as i32
+        let advice = advice.map_or(0, |advice| advice[cell]) as f32;
+        // Close to a stroke that the model did not follow, colour decides.
+        let trust = (costs[usize::from(advice > 0.0)][cell] / CLOSE).min(1.0).powi(2);
+        ((habit + LEANING * leaning + GRIP * (grip(keep, background) - grip(remove, keep))) * NAT as f32
+            + trust * advice) as i32
     };
     (0..cells.count()).map(pull).collect()
 }

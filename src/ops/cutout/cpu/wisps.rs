@@ -1,10 +1,11 @@
 //! Wires, whiskers and stray hairs, which are too thin for the coarse grid to see.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::Cpu;
 use super::planes::{Grid, Pixel, distance_squared};
 use super::solver::colour_evidence;
+use crate::cpu::lock;
 use crate::error::Result;
 use crate::ops::cutout::coarse::{DIRECTIONS, NAT, REMOVED};
 use crate::ops::cutout::marks::certainty;
@@ -36,10 +37,10 @@ impl Cpu {
                     found.push([x as i32, y as i32]);
                 }
             }
-            candidates.lock().unwrap_or_else(PoisonError::into_inner).append(&mut found);
+            lock(&candidates).append(&mut found);
         })?;
         let mut piece = Vec::new();
-        for seeds in candidates.into_inner().unwrap_or_else(PoisonError::into_inner).chunks(1 << 12) {
+        for seeds in lock(&candidates).chunks(1 << 12) {
             seeds.iter().for_each(|&seed| settle_piece(labels, seed, wisps.least_pixels as usize, &mut piece));
             self.cancel.check()?;
         }

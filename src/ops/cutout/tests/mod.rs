@@ -2,6 +2,7 @@
 
 mod agreement;
 mod flow;
+mod guided;
 mod shapes;
 mod strokes;
 mod views;

@@ -1,0 +1,74 @@
+//! Cutouts with a painted map in place of the model's.
+
+use super::*;
+use crate::error::Error;
+use crate::ops::testing::{assert_same, on_gpu};
+use crate::param::{MAP_SIDE, Map};
+
+const SIDE: usize = 768;
+type Shown<'a> = &'a dyn Fn(usize, usize) -> bool;
+
+/// Its logits fall from 8 to -8 over the eight cells around the outline.
+fn plane(object: Shown) -> Vec<f32> {
+    let logit = |cell: usize| {
+        let near = |at: usize, step: usize| (at + step).saturating_sub(4) * SIDE / MAP_SIDE;
+        let votes = (0..81).filter(|vote| object(near(cell % MAP_SIDE, vote % 9), near(cell / MAP_SIDE, vote / 9)));
+        (votes.count() as f32 - 40.5) / 5.0
+    };
+    (0..MAP_SIDE * MAP_SIDE).map(logit).collect()
+}
+
+fn guided(strokes: &str, unstroked: Shown, stroked: Option<Shown>) -> Step {
+    let mut step = cutout("rect=60,60,650,650 edge=hard show=mask guide=model", strokes);
+    let map = Map::new(0, [0.0, 0.0, 1.0, 1.0], &plane(unstroked), stroked.map(plane).as_deref());
+    step.set_map(Some(map.into())).unwrap();
+    step
+}
+
+/// Two blocks of one colour.
+fn twins() -> (Raster, [impl Fn(usize, usize) -> bool + Copy; 2]) {
+    let blocks @ [left, right] = [block(101, 200, 220, 333), block(430, 200, 220, 333)];
+    (scene(SIDE, SIDE, |x, y| left(x, y) || right(x, y)), blocks)
+}
+
+#[test]
+fn the_map_chooses_the_object_and_the_picture_its_edge() {
+    let (picture, [left, _]) = twins();
+    let step = guided("", &block(105, 196, 220, 333), None);
+    assert_eq!(wrong_pixels(&attempt(&step, &picture).unwrap(), left), 0);
+    assert_ne!(wrong_pixels(&attempt(&step.unguided().unwrap(), &picture).unwrap(), left), 0);
+}
+
+#[test]
+fn a_dab_takes_the_part_that_the_map_gives_it_whatever_its_colours() {
+    let (body, part) = (block(101, 200, 220, 333), block(321, 250, 300, 200));
+    let picture = scene(SIDE, SIDE, |x, y| body(x, y) || (part(x, y) && (x / 30 % 3 != 0 || x > 570)));
+    let both = |x, y| body(x, y) || part(x, y);
+    let added = attempt(&guided("keep 0.01 0.79,0.45", &body, Some(&both)), &picture).unwrap();
+    let removed = attempt(&guided("remove 0.01 0.79,0.45", &both, Some(&body)), &picture).unwrap();
+    assert!(wrong_pixels(&added, both) < 2000 && wrong_pixels(&removed, body) < 2000);
+}
+
+#[test]
+fn colour_follows_a_stroke_that_the_map_ignores() {
+    let (picture, [left, right]) = twins();
+    let mask = attempt(&guided("keep 0.01 0.7,0.4 0.7,0.55", &left, None), &picture).unwrap();
+    assert_eq!(wrong_pixels(&mask, |x, y| left(x, y) || right(x, y)), 0);
+}
+
+#[test]
+fn an_empty_map_or_a_flat_picture_is_nothing_to_cut() {
+    let ((picture, [left, _]), flat) = (twins(), Raster::zeroed(twins().0.shape()));
+    assert_eq!(attempt(&guided("", &|_, _| false, None), &picture), Err(Error::NothingToCut));
+    assert_eq!(attempt(&guided("", &left, None), &flat), Err(Error::NothingToCut));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_gpu_agrees_on_a_map() {
+    let (picture, disc) = (mottled(SIDE, SIDE), |x, y| from_middle(SIDE, x, y) < 220.0);
+    for strokes in ["", "remove 0.01 0.7,0.5"] {
+        let step = guided(strokes, &disc, Some(&|x, y| disc(x, y) && x < 480));
+        assert_same(&on_gpu(&step, &picture), &attempt(&step, &picture).unwrap(), strokes);
+    }
+}
