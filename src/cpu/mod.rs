@@ -1,11 +1,15 @@
 //! Running on every core, with the widest SIMD that the processor has.
 
+mod scratch;
+
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use fearless_simd::Level;
+use fearless_simd::{Simd, SimdBase};
 use rayon::prelude::*;
 
+pub use self::scratch::Scratch;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::raster::{Raster, Sample};
@@ -31,6 +35,14 @@ pub fn simd_levels() -> Vec<(&'static str, Level)> {
     #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
     let levels = [(if cfg!(target_arch = "aarch64") { "NEON" } else { "no SIMD" }, Some(best))];
     levels.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
+}
+
+/// How many floats a vector holds.
+pub fn lanes(level: Level) -> usize {
+    fn of<S: Simd>(_: S) -> usize {
+        S::f32s::LEN
+    }
+    simd!(level, simd => of(simd))
 }
 
 /// Such as "16 threads, AVX2".

@@ -1,9 +1,9 @@
 use crate::cpu::fill_bands;
 use crate::error::Result;
 use crate::ops::Job;
-use crate::ops::shared::columns::GROUP;
 use crate::ops::shared::gaussian::Gaussian;
 use crate::ops::shared::gaussian::cpu::{BlurredRows, PIECE};
+use crate::ops::shared::group::GROUP;
 use crate::ops::shared::light::pack;
 use crate::raster::{Raster, with_sample};
 
@@ -13,9 +13,10 @@ pub fn blur(gaussian: &Gaussian, input: &Raster, job: &Job) -> Result<Raster> {
     let scratch = || BlurredRows::new(gaussian, input, level);
     with_sample!(shape.depth, T => fill_bands(&mut output, GROUP, &job.cancel, scratch, |blurred, top, band: &mut [T]| {
         blurred.seek(top);
-        for (row, samples) in band.chunks_exact_mut(shape.row_samples()).enumerate() {
-            for (index, piece) in samples.chunks_mut(PIECE).enumerate() {
-                pack(level, blurred.piece(row, index * PIECE, piece.len()), shape.channels, None, piece);
+        for start in (0..shape.row_samples()).step_by(PIECE) {
+            let count = PIECE.min(shape.row_samples() - start);
+            for (row, values) in band.chunks_exact_mut(shape.row_samples()).zip(blurred.pieces(start, count)) {
+                pack(level, values, shape.channels, None, &mut row[start..start + count]);
             }
         }
     }))?;

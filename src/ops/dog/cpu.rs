@@ -5,8 +5,8 @@ use crate::cpu::{fill_bands, simd};
 use crate::error::Result;
 use crate::ops::Job;
 use crate::ops::shared::border::Border;
-use crate::ops::shared::columns::GROUP;
 use crate::ops::shared::gaussian::cpu::{BlurredRows, PIECE};
+use crate::ops::shared::group::GROUP;
 use crate::ops::shared::planes;
 use crate::raster::{Raster, Sample, with_sample};
 
@@ -44,10 +44,11 @@ fn difference(dog: &Dog, grey: &Raster, job: &Job) -> Result<Raster> {
     let scratch = || dog.gaussians.each_ref().map(|gaussian| BlurredRows::new(gaussian, grey, level));
     with_sample!(grey.shape().depth, T => fill_bands(&mut output, GROUP, &job.cancel, scratch, |blurred, top, band: &mut [T]| {
         blurred.iter_mut().for_each(|rows| rows.seek(top));
-        for (row, samples) in band.chunks_exact_mut(grey.width()).enumerate() {
-            for (index, piece) in samples.chunks_mut(PIECE).enumerate() {
-                let [first, second] = blurred.each_mut().map(|rows| &*rows.piece(row, index * PIECE, piece.len()));
-                simd!(level, _simd => show(dog, first, second, piece));
+        for start in (0..grey.width()).step_by(PIECE) {
+            let count = PIECE.min(grey.width() - start);
+            let [first, second] = blurred.each_mut().map(|rows| rows.pieces(start, count));
+            for ((row, first), second) in band.chunks_exact_mut(grey.width()).zip(first).zip(second) {
+                simd!(level, _simd => show(dog, first, second, &mut row[start..start + count]));
             }
         }
     }))?;

@@ -6,7 +6,7 @@ use super::{Resize, cuda_texture};
 use crate::cuda::{Gpu, Grid, Module, module};
 use crate::error::Result;
 use crate::ops::GpuRun;
-use crate::ops::shared::columns::{GROUP, RowTap};
+use crate::ops::shared::group::{GROUP, Tap};
 use crate::ops::shared::light::DeviceLight;
 use crate::raster::Shape;
 
@@ -61,7 +61,7 @@ fn prepare_mix(Mix { across, down }: &Mix, kind: Shape, light: Arc<DeviceLight>,
     let (mut groups, mut row_weights) = (Vec::new(), Vec::new());
     for top in (0..shape.height).step_by(GROUP) {
         let start = row_weights.len();
-        row_weights.extend(down.row_taps(top).map(RowTap::weights));
+        row_weights.extend(down.row_taps(top).map(Tap::weights));
         groups.push([down.firsts[top], (row_weights.len() - start) as u32, start as u32, 0]);
     }
     // Tap by tap, so that neighbouring threads read neighbouring weights.

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::ops::Range;
 
 use super::Filter;
-use crate::ops::shared::columns::{GROUP, RowTap};
+use crate::ops::shared::group::{GROUP, Tap};
 
 #[derive(Clone)]
 pub struct Weights {
@@ -83,14 +83,14 @@ impl Weights {
     }
 
     /// The source rows of the `GROUP` outputs from `top`.
-    pub fn row_taps(&self, top: usize) -> impl Iterator<Item = RowTap> {
+    pub fn row_taps(&self, top: usize) -> impl Iterator<Item = Tap> {
         let outputs = top..self.outputs().min(top + GROUP);
         let weight = move |output: usize, row: usize| {
             let tap = row.checked_sub(*self.firsts.get(output)? as usize).filter(|tap| *tap < self.taps)?;
             Some(self.weights[output * self.taps + tap])
         };
         self.sources(outputs)
-            .map(move |row| RowTap::new(row, std::array::from_fn(|index| weight(top + index, row).unwrap_or(0.0))))
+            .map(move |row| Tap::new(row, std::array::from_fn(|index| weight(top + index, row).unwrap_or(0.0))))
     }
 }
 

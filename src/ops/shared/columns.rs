@@ -4,51 +4,29 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::group::{GROUP, Tap, weighted_sums, with_vectors, woven};
 use super::light::{LinearLight, unpack, with_alpha_stride};
 use crate::cpu::{Level, prefetch_ahead, simd};
 use crate::raster::{Raster, Sample, with_sample};
 
-/// Output rows are made this many at a time, so that each source row is read once for all of them.
-pub const GROUP: usize = 4;
-/// With `GROUP`, as many sums as AVX2's registers hold.
-const VECTORS: usize = 3;
-const PREFETCH_BYTES: usize = 192;
+const PREFETCH_BYTES: usize = 256;
 
-/// A source row, and its weight in each output row of a group.
-#[derive(Clone, Copy)]
-pub struct RowTap {
-    pub row: usize,
-    weights: [f32; GROUP],
-    /// A bit for each weight that is not zero.
-    used: u8,
-}
-
-impl RowTap {
-    pub fn new(row: usize, weights: [f32; GROUP]) -> Self {
-        Self { row, weights, used: (0..GROUP).map(|index| u8::from(weights[index] != 0.0) << index).sum() }
-    }
-
-    pub fn weights(self) -> [f32; GROUP] {
-        self.weights
-    }
-}
-
-/// Writes output row `i` of the group at `output[i * stride..]`. `span` is a run of whole pixels.
+/// Makes a group of rows, woven: sample `i` of row `r` is `output[GROUP * i + r]`. A vector then holds
+/// few pixels, which suits the pass along the rows. `span` is a run of whole pixels.
 pub fn filter_columns(
     level: Level,
     source: &Raster,
     linear: Option<&LinearLight>,
-    taps: &[RowTap],
+    taps: &[Tap],
     span: Range<usize>,
     output: &mut [f32],
-    stride: usize,
 ) {
     let shape = source.shape();
     with_sample!(shape.depth, T => with_alpha_stride!(shape.channels, A => {
         let columns = Columns { samples: &source.samples::<T>()[span.start..], row_length: shape.row_samples(), taps, count: span.len() };
         match linear {
-            None => simd!(level, simd => columns.filter::<_, A>(simd, None, output, stride)),
-            Some(_) => simd!(level, simd => columns.filter::<_, A>(simd, linear, output, stride)),
+            None => simd!(level, simd => columns.filter::<_, A>(simd, None, output)),
+            Some(_) => simd!(level, simd => columns.filter::<_, A>(simd, linear, output)),
         }
     }));
 }
@@ -56,53 +34,52 @@ pub fn filter_columns(
 struct Columns<'a, T> {
     samples: &'a [T],
     row_length: usize,
-    taps: &'a [RowTap],
+    taps: &'a [Tap],
     count: usize,
 }
 
 impl<T: Sample> Columns<'_, T> {
     #[inline(always)]
-    fn filter<S: Simd, const A: usize>(
+    fn filter<S: Simd, const A: usize>(&self, simd: S, linear: Option<&LinearLight>, output: &mut [f32]) {
+        with_vectors!(S, N => self.filter_in_blocks::<S, A, N>(simd, linear, output))
+    }
+
+    #[inline(always)]
+    fn filter_in_blocks<S: Simd, const A: usize, const N: usize>(
         &self,
         simd: S,
         linear: Option<&LinearLight>,
         output: &mut [f32],
-        stride: usize,
     ) {
-        let (lanes, block) = (S::f32s::LEN, VECTORS * S::f32s::LEN);
+        let (lanes, block) = (S::f32s::LEN, N * S::f32s::LEN);
         if self.count < block {
-            return self.filter_plainly::<A>(linear, output, stride);
+            return self.filter_plainly::<A>(linear, output);
         }
         // The last block steps back to end with the span.
         for start in (0..self.count).step_by(block).map(|start| start.min(self.count - block)) {
-            let mut sums = [[S::f32s::splat(simd, 0.0); VECTORS]; GROUP];
-            for tap in self.taps {
-                let samples = &self.samples[tap.row * self.row_length + start..][..block];
-                prefetch_ahead(samples, PREFETCH_BYTES);
-                let mut values = sums[0];
-                for (value, samples) in values.iter_mut().zip(samples.chunks_exact(lanes)) {
-                    *value = S::f32s::from_fn(
-                        simd,
-                        #[inline(always)]
-                        |lane| unpack::<T, A>(samples, lane, linear),
-                    );
-                }
-                // Most taps feed every row, and then one branch does for four.
-                if tap.used == (1 << GROUP) - 1 {
-                    for (sums, weight) in sums.iter_mut().zip(&tap.weights) {
-                        add_weighted(simd, sums, &values, *weight);
+            let sums = weighted_sums::<S, N>(
+                simd,
+                self.taps,
+                #[inline(always)]
+                |row, values| {
+                    let samples = &self.samples[row * self.row_length + start..][..block];
+                    for line in (0..size_of_val(samples)).step_by(64) {
+                        prefetch_ahead(samples, PREFETCH_BYTES + line);
                     }
-                } else {
-                    for (row, sums) in sums.iter_mut().enumerate() {
-                        if tap.used >> row & 1 == 1 {
-                            add_weighted(simd, sums, &values, tap.weights[row]);
-                        }
+                    for (value, samples) in values.iter_mut().zip(samples.chunks_exact(lanes)) {
+                        *value = S::f32s::from_fn(
+                            simd,
+                            #[inline(always)]
+                            |lane| unpack::<T, A>(samples, lane, linear),
+                        );
                     }
-                }
-            }
-            for (row, sums) in sums.iter().enumerate() {
-                for (sum, target) in sums.iter().zip(output[row * stride + start..][..block].chunks_exact_mut(lanes)) {
-                    sum.store_slice(target);
+                },
+            );
+            let output = &mut output[GROUP * start..][..GROUP * block];
+            for (index, output) in output.chunks_exact_mut(GROUP * lanes).enumerate() {
+                let vectors = woven::<S>([sums[0][index], sums[1][index], sums[2][index], sums[3][index]]);
+                for (vector, target) in vectors.iter().zip(output.chunks_exact_mut(lanes)) {
+                    vector.store_slice(target);
                 }
             }
         }
@@ -110,26 +87,16 @@ impl<T: Sample> Columns<'_, T> {
 
     /// The definition.
     #[inline(always)]
-    fn filter_plainly<const A: usize>(&self, linear: Option<&LinearLight>, output: &mut [f32], stride: usize) {
-        for column in 0..self.count {
-            let mut sums = [0.0; GROUP];
+    fn filter_plainly<const A: usize>(&self, linear: Option<&LinearLight>, output: &mut [f32]) {
+        for (column, sums) in output.as_chunks_mut::<GROUP>().0[..self.count].iter_mut().enumerate() {
+            *sums = [0.0; GROUP];
             for tap in self.taps {
-                let value = unpack::<T, A>(&self.samples[tap.row * self.row_length..], column, linear);
-                for (sum, weight) in sums.iter_mut().zip(tap.weights) {
+                let value = unpack::<T, A>(&self.samples[tap.source * self.row_length..], column, linear);
+                for (sum, weight) in sums.iter_mut().zip(tap.weights()) {
                     *sum = value.mul_add(weight, *sum);
                 }
             }
-            for (row, sum) in sums.into_iter().enumerate() {
-                output[row * stride + column] = sum;
-            }
         }
-    }
-}
-
-#[inline(always)]
-fn add_weighted<S: Simd>(simd: S, sums: &mut [S::f32s; VECTORS], values: &[S::f32s; VECTORS], weight: f32) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum = value.mul_add_precise(S::f32s::splat(simd, weight), *sum);
     }
 }
 
@@ -145,16 +112,16 @@ mod tests {
         #![proptest_config(seeded(60))]
 
         #[test]
-        fn every_simd_level_equals_the_definition(source in rasters(90, 9), weights: [[i8; GROUP]; 9]) {
+        fn every_simd_level_equals_the_definition(source in rasters(150, 9), weights: [[i8; GROUP]; 9]) {
             let (shape, count) = (source.shape(), source.shape().row_samples());
-            let tap = |row: usize| RowTap::new(row, weights[row].map(|weight| f32::from(weight / 16) / 7.0));
+            let tap = |row: usize| Tap::new(row, weights[row].map(|weight| f32::from(weight / 16) / 7.0));
             let taps: Vec<_> = (0..shape.height).map(tap).collect();
             let [mut expected, mut found] = [(); 2].map(|()| vec![0.0; GROUP * count]);
             with_sample!(shape.depth, T => with_alpha_stride!(shape.channels, A => {
-                Columns { samples: source.samples::<T>(), row_length: count, taps: &taps, count }.filter_plainly::<A>(None, &mut expected, count);
+                Columns { samples: source.samples::<T>(), row_length: count, taps: &taps, count }.filter_plainly::<A>(None, &mut expected);
             }));
             for (name, level) in simd_levels() {
-                filter_columns(level, &source, None, &taps, 0..count, &mut found, count);
+                filter_columns(level, &source, None, &taps, 0..count, &mut found);
                 prop_assert_eq!(&found, &expected, "{}", name);
             }
         }

@@ -3,7 +3,7 @@
 
 use fearless_simd::{f32x16, i32x16, prelude::*, u16x32};
 
-use crate::cpu::{Level, simd};
+use crate::cpu::{Level, prefetch_ahead, simd};
 use crate::cuda::{Buffer, Gpu};
 use crate::error::Result;
 use crate::raster::{Channels, Depth, Sample, linear_to_srgb, srgb_to_linear};
@@ -102,6 +102,8 @@ fn round<S: Simd, T: Sample>(simd: S, values: &[f32], samples: &mut [T]) {
         let blocks = bytemuck::cast_slice_mut::<T, u8>(samples).as_chunks_mut().0;
         done = BLOCK * blocks.len();
         for (bytes, values) in blocks.iter_mut().zip(values.as_chunks::<BLOCK>().0) {
+            // The row's next piece.
+            prefetch_ahead(bytes, done);
             round_block(
                 simd,
                 #[inline(always)]

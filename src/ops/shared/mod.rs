@@ -2,11 +2,13 @@
 //!
 //! Blur, resize and DoG are separable filters in `f32`. Both processors filter down the columns
 //! first and along the rows second, and add each pass's taps in rising order by fused multiply-add,
-//! starting from zero (a bilinear enlargement takes the two passes in the other order). That fixed order is what gives the same bytes. A tap of weight zero changes
-//! nothing, so either processor may skip one or pad with one.
+//! starting from zero (a bilinear enlargement takes the two passes in the other order). That fixed
+//! order is what gives the same bytes. A tap of weight zero changes nothing, so either processor may
+//! skip one or pad with one.
 
 pub mod border;
 pub mod columns;
 pub mod gaussian;
+pub mod group;
 pub mod light;
 pub mod planes;

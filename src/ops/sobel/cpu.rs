@@ -1,7 +1,7 @@
 use std::ops::{Add, Mul, Shr};
 
-use super::{Size, Sobel};
-use crate::cpu::{Level, fill_bands, simd};
+use super::{Size, Sobel, boxes};
+use crate::cpu::{Level, Scratch, fill_bands, simd};
 use crate::error::Result;
 use crate::ops::Job;
 use crate::param::Choice;
@@ -14,7 +14,14 @@ const BLOCK: usize = 32;
 
 /// An integer wide enough for the sums. Where 16 bits do, a vector holds twice as many.
 trait Sum:
-    Copy + Default + Send + From<i16> + Into<i32> + Add<Output = Self> + Mul<Output = Self> + Shr<u32, Output = Self>
+    bytemuck::Pod
+    + Default
+    + Send
+    + From<i16>
+    + Into<i32>
+    + Add<Output = Self>
+    + Mul<Output = Self>
+    + Shr<u32, Output = Self>
 {
     fn of(level: u32) -> Self;
 }
@@ -33,6 +40,7 @@ impl Sum for i32 {
 
 pub fn run(sobel: &Sobel, grey: &Raster, job: &Job) -> Result<Raster> {
     match (grey.shape().depth, sobel.size) {
+        _ if sobel.is_usual() && grey.width() >= boxes::NARROWEST => boxes::run(sobel, grey, job),
         (Depth::U8, Size::Three) => run_as::<u8, i16, 3>(sobel, grey, job),
         (Depth::U8, Size::Five) => run_as::<u8, i16, 5>(sobel, grey, job),
         (Depth::U8, Size::Seven) => run_as::<u8, i32, 7>(sobel, grey, job),
@@ -65,17 +73,17 @@ fn show<T: Sample, S: Sum>(sobel: &Sobel, gx: &[S], gy: &[S], output: &mut [T], 
 
 /// The rows under the Sobel window: smoothed, and with their border on both sides.
 struct Window<S, const SIZE: usize> {
-    rows: [Vec<S>; SIZE],
-    smoothed_columns: Vec<S>,
+    rows: [Scratch<S>; SIZE],
+    smoothed_columns: Scratch<S>,
     /// A piece filtered down the columns with either set of weights, and then its gx and gy.
-    sums: [Vec<S>; 4],
+    sums: [Scratch<S>; 4],
 }
 
 impl<S: Sum, const SIZE: usize> Window<S, SIZE> {
     const WEIGHTS: [&'static [i16]; 2] = Size::ALL[SIZE / 2 - 1].weights();
 
     fn new(width: usize) -> Self {
-        let line = |length| vec![S::default(); length];
+        let line = Scratch::new;
         Self {
             rows: [width + SIZE - 1 + BLOCK; SIZE].map(line),
             smoothed_columns: line(width + 2),

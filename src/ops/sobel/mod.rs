@@ -1,5 +1,6 @@
 //! The Sobel gradient of luma.
 
+mod boxes;
 mod cpu;
 mod cuda;
 #[cfg(test)]
@@ -14,7 +15,7 @@ use super::{GpuRun, Job, Operation, Plan};
 use crate::cuda::Gpu;
 use crate::error::Result;
 use crate::param::{Choice, Domain, Param, Settings, choices};
-use crate::raster::{Raster, Shape};
+use crate::raster::{Depth, Raster, Shape};
 
 choices! {
     enum Smooth {
@@ -116,6 +117,14 @@ impl Sobel {
             |at| if self.smooth { (correlate(at, &[1, 2, 1], &[1, 2, 1], &luma) + 8) >> 4 } else { luma(at) };
         let [slope, bell] = self.size.weights();
         [correlate([x, y], slope, bell, &smoothed), correlate([x, y], bell, slope, &smoothed)]
+    }
+}
+
+impl Sobel {
+    /// Both processors have a shorter way for this.
+    fn is_usual(&self) -> bool {
+        let View { show, threshold, .. } = self.view;
+        self.size == Size::Three && self.input.depth == Depth::U8 && show == Show::L1 && threshold.is_none()
     }
 }
 

@@ -1,9 +1,10 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use crate::ops::Step;
 use crate::ops::testing::reference::Plane;
 use crate::ops::testing::{assert_same, assert_within, borders, on_cpu, on_gpu, rasters, seeded, step};
-use crate::raster::{Channels, Raster};
+use crate::raster::{Channels, Depth, Raster};
 
 const SHOWS: &[&str] = &["l1", "l2", "x", "y", "direction"];
 
@@ -20,6 +21,16 @@ fn gradients(grey: &Plane, size: usize, border: &str) -> [Plane; 2] {
 fn hue_share(angle: f64, channel: usize) -> f64 {
     let sector = ([5.0, 3.0, 1.0][channel] + angle.to_degrees() / 60.0).rem_euclid(6.0);
     1.0 - sector.min(4.0 - sector).clamp(0.0, 1.0)
+}
+
+/// `l1` at size 3 on bytes, and its gain. Black and white alone give the largest sums.
+fn usual_cases() -> impl Strategy<Value = (Step, f64, Raster)> {
+    let settings = (select(&["none", "3x3"]), prop_oneof![Just(1.0), 0.1..0.4, 0.1..30.0], borders());
+    (settings, rasters(260, 12), any::<bool>()).prop_map(|((smooth, gain, border), noise, is_stark)| {
+        let mut input = noise.converted(Channels::Grey, Depth::U8).into_owned();
+        input.bytes_mut().iter_mut().filter(|_| is_stark).for_each(|level| *level = *level / 128 * 255);
+        (step(&format!("sobel smooth={smooth} gain={gain} border={border}")), gain, input)
+    })
 }
 
 proptest! {
@@ -53,6 +64,21 @@ proptest! {
         });
         let (x, y) = (shape.width / 2, shape.height - 1);
         prop_assert_eq!(step.plan(shape).unwrap().probe(&input, x, y), [("gx", gx.at(x, y)), ("gy", gy.at(x, y))]);
+    }
+
+    #[test]
+    fn the_usual_case_follows_the_definition_at_any_gain((step, gain, input) in usual_cases()) {
+        let plan = step.plan(input.shape()).unwrap();
+        assert_within(&on_cpu(&step, &input), 0.0, "l1", |x, y, _| {
+            let sum: f64 = plan.probe(&input, x, y).iter().map(|(_, gradient)| gradient.abs()).sum();
+            Some((sum as f32 * (gain / 2.0) as f32).floor().into())
+        });
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn both_processors_agree_in_the_usual_case((step, _, input) in usual_cases()) {
+        assert_same(&on_gpu(&step, &input), &on_cpu(&step, &input), "GPU");
     }
 
     #[test]

@@ -1,24 +1,26 @@
 mod band;
+mod bytes;
 
 use std::ops::Range;
 
-use band::{Band, LANES};
-use fearless_simd::{f32x16, prelude::*};
+use band::{Band, TOGETHER};
+use bytes::Shuffles;
 
 use super::passes::{Mix, Pick};
 use super::weights::Weights;
-use crate::cpu::{Level, fill_bands, prefetch_ahead, simd};
+use crate::cpu::{Level, Scratch, fill_bands, simd};
 use crate::error::Result;
 use crate::ops::Job;
-use crate::ops::shared::light::{BLOCK, LinearLight, pack, round_block};
-use crate::raster::{Depth, Raster, Sample, with_kind};
+use crate::ops::shared::group::GROUP;
+use crate::ops::shared::light::{LinearLight, pack};
+use crate::raster::{Depth, Raster, with_kind};
 
 /// Roughly the samples of a row that a strip takes in or gives out, so that it stays in the cache.
 const STRIP_SAMPLES: usize = 1536;
 
 pub fn pick(Pick { columns, rows }: &Pick, input: &Raster, job: &Job) -> Result<Raster> {
     let mut output = Raster::for_overwrite(input.shape().with_size(columns.len(), rows.len()));
-    with_kind!(input.shape(), T, C => fill_bands(&mut output, LANES, &job.cancel, || (), |(), top, band: &mut [T]| {
+    with_kind!(input.shape(), T, C => fill_bands(&mut output, 2 * GROUP, &job.cancel, || (), |(), top, band: &mut [T]| {
         for (row, source) in band.as_chunks_mut::<C>().0.chunks_exact_mut(columns.len()).zip(&rows[top..]) {
             let source = input.row::<T>(*source as usize).as_chunks().0;
             row.iter_mut().zip(columns).for_each(|(pixel, column)| *pixel = source[*column as usize]);
@@ -30,7 +32,7 @@ pub fn pick(Pick { columns, rows }: &Pick, input: &Raster, job: &Job) -> Result<
 /// The strips of output columns, and the most samples that any takes in or gives out.
 fn strips(across: &Weights, channels: usize) -> (Vec<Range<usize>>, usize) {
     let room = STRIP_SAMPLES / channels;
-    let strips: Vec<_> = across.strips(across.strip_width(room.max(16 * across.taps), LANES, room)).collect();
+    let strips: Vec<_> = across.strips(across.strip_width(room.max(16 * across.taps), 4 * TOGETHER, room)).collect();
     let longest = strips.iter().map(|strip| across.sources(strip.clone()).len().max(strip.len())).max().unwrap_or(0);
     (strips, longest * channels)
 }
@@ -38,13 +40,12 @@ fn strips(across: &Weights, channels: usize) -> (Vec<Range<usize>>, usize) {
 pub fn mix(Mix { across, down }: &Mix, linear: Option<&LinearLight>, input: &Raster, job: &Job) -> Result<Raster> {
     let (shape, level) = (input.shape().with_size(across.outputs(), down.outputs()), job.simd);
     let ((strips, longest), mut output) = (strips(across, shape.channels.count()), Raster::for_overwrite(shape));
-    with_kind!(shape, T, C => fill_bands(&mut output, LANES, &job.cancel, || Band::new(longest, level), |band, top, samples: &mut [T]| {
+    with_kind!(shape, T, C => fill_bands(&mut output, GROUP, &job.cancel, || Band::new(longest, level), |band, top, samples: &mut [T]| {
         band.seek(down, top);
         for strip in &strips {
-            band.filter_down(input, linear, across.sources(strip.clone()));
-            band.filter_across::<C>(across, strip.clone());
-            for (index, row) in samples.chunks_exact_mut(shape.row_samples()).enumerate() {
-                pack(level, &mut band.row_mut(index)[..strip.len() * C], shape.channels, linear, &mut row[strip.start * C..strip.end * C]);
+            band.filter::<C>(input, linear, across, strip.clone());
+            for (row, values) in samples.chunks_exact_mut(shape.row_samples()).zip(band.rows_mut()) {
+                pack(level, &mut values[..strip.len() * C], shape.channels, linear, &mut row[strip.start * C..strip.end * C]);
             }
         }
     }))?;
@@ -53,12 +54,16 @@ pub fn mix(Mix { across, down }: &Mix, linear: Option<&LinearLight>, input: &Ras
 
 pub fn stretch(Mix { across, down }: &Mix, linear: Option<&LinearLight>, input: &Raster, job: &Job) -> Result<Raster> {
     /// Source rows filtered together. Neighbouring bands both filter the two or three between them.
-    const SOURCE_ROWS: usize = 2 * LANES;
+    const SOURCE_ROWS: usize = 4 * GROUP;
     const TALLEST_BAND: usize = 256;
     let (shape, level) = (input.shape().with_size(across.outputs(), down.outputs()), job.simd);
+    let are_bytes = shape.depth == Depth::U8 && !shape.channels.has_alpha() && linear.is_none();
+    if are_bytes && let Some(shuffles) = Shuffles::new(across, input.shape(), job) {
+        return shuffles.stretch(down, input, shape, job);
+    }
     let ((strips, longest), mut output) = (strips(across, shape.channels.count()), Raster::for_overwrite(shape));
     let rows = down.strip_width(SOURCE_ROWS, 1, TALLEST_BAND);
-    let scratch = || (Band::new(longest, level), [(); 2].map(|()| vec![0.0; longest]));
+    let scratch = || (Band::new(longest, level), [(); 2].map(|()| Scratch::new(longest)));
     with_kind!(shape, T, C => fill_bands(&mut output, rows, &job.cancel, scratch, |(band, [carried, mixed]), top, samples: &mut [T]| {
         let sources = down.sources(top..top + samples.len() / shape.row_samples());
         for strip in &strips {
@@ -67,18 +72,14 @@ pub fn stretch(Mix { across, down }: &Mix, linear: Option<&LinearLight>, input: 
                 let (pair, weights) = down.pair(y);
                 if pair[1] >= loaded.end {
                     // The upper row may be the last of those about to be replaced.
-                    carried[..count].copy_from_slice(&band.row(LANES - 1)[..count]);
-                    loaded = loaded.end..sources.end.min(loaded.end + LANES);
+                    carried[..count].copy_from_slice(&band.row(GROUP - 1)[..count]);
+                    loaded = loaded.end..sources.end.min(loaded.end + GROUP);
                     band.seek_unfiltered(loaded.clone());
-                    band.filter_down(input, linear, across.sources(strip.clone()));
-                    band.filter_across::<C>(across, strip.clone());
+                    band.filter::<C>(input, linear, across, strip.clone());
                 }
                 let [upper, lower] = pair.map(|source| source.checked_sub(loaded.start).map_or(&carried[..], |index| band.row(index)));
-                let output = &mut row[strip.start * C..strip.end * C];
-                let are_bytes = T::DEPTH == Depth::U8 && !shape.channels.has_alpha() && linear.is_none();
-                let done = if are_bytes { blend_bytes(level, [upper, lower], weights, bytemuck::cast_slice_mut(output), shape.row_bytes()) } else { 0 };
-                blend(level, [&upper[done..], &lower[done..]], weights, &mut mixed[done..count]);
-                pack(level, &mut mixed[done..count], shape.channels, linear, &mut output[done..]);
+                blend(level, [upper, lower], weights, &mut mixed[..count]);
+                pack(level, &mut mixed[..count], shape.channels, linear, &mut row[strip.start * C..strip.end * C]);
             }
         }
     }))?;
@@ -89,23 +90,4 @@ fn blend(level: Level, [upper, lower]: [&[f32]; 2], [above, below]: [f32; 2], ou
     simd!(level, _simd => for ((value, upper), lower) in output.iter_mut().zip(upper).zip(lower) {
         *value = lower.mul_add(below, upper * above);
     });
-}
-
-/// `blend` and `pack` in one, for bytes that need only rounding. Returns how many it did: whole blocks.
-fn blend_bytes(
-    level: Level,
-    [upper, lower]: [&[f32]; 2],
-    [above, below]: [f32; 2],
-    output: &mut [u8],
-    row_bytes: usize,
-) -> usize {
-    let blocks = output.as_chunks_mut().0;
-    let done = BLOCK * blocks.len();
-    simd!(level, simd => for ((bytes, upper), lower) in blocks.iter_mut().zip(upper.as_chunks::<BLOCK>().0).zip(lower.as_chunks::<BLOCK>().0) {
-        prefetch_ahead(bytes, row_bytes);
-        round_block(simd, #[inline(always)] |at| {
-            f32x16::from_slice(simd, &lower[at..at + 16]).mul_add_precise(below, f32x16::from_slice(simd, &upper[at..at + 16]) * above)
-        }, bytes);
-    });
-    done
 }

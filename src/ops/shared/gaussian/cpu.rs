@@ -3,80 +3,109 @@
 use fearless_simd::prelude::*;
 
 use super::Gaussian;
-use crate::cpu::{Level, simd};
-use crate::ops::shared::columns::{GROUP, RowTap, filter_columns};
+use crate::cpu::{Level, Scratch, lanes, simd};
+use crate::ops::shared::columns::filter_columns;
+use crate::ops::shared::group::{GROUP, Tap, unweave, weighted_sums, with_vectors};
 use crate::raster::Raster;
 
 /// Samples finished at a time: whole pixels of any kind, whole blocks at any SIMD level, and few
 /// enough to stay in the first-level cache.
-pub const PIECE: usize = 1536;
-/// Enough independent sums to keep the multiply-add units busy.
-const VECTORS: usize = 8;
+pub const PIECE: usize = 384;
 
 /// One thread's view of a blurred picture.
 pub struct BlurredRows<'a> {
     gaussian: &'a Gaussian,
     source: &'a Raster,
     level: Level,
-    taps: Vec<RowTap>,
-    /// The group's rows after the first pass, each with its border on both sides.
-    rows: Vec<f32>,
-    stride: usize,
-    piece: Box<[f32; PIECE]>,
+    down: Vec<Tap>,
+    across: Vec<Tap>,
+    /// The group's rows after the first pass, woven. They start at `margin`, with their border on both sides.
+    rows: Scratch<f32>,
+    margin: usize,
+    woven_piece: Scratch<f32>,
+    pieces: Scratch<f32>,
 }
 
 impl<'a> BlurredRows<'a> {
     pub fn new(gaussian: &'a Gaussian, source: &'a Raster, level: Level) -> Self {
-        let stride = (source.width() + 2 * gaussian.radius()) * source.shape().channels.count();
-        let weight = |tap: Option<usize>| tap.and_then(|tap| gaussian.weights.get(tap)).copied().unwrap_or(0.0);
-        let tap = |index: usize| RowTap::new(0, std::array::from_fn(|row| weight(index.checked_sub(row))));
-        let taps = (0..gaussian.weights.len() + GROUP - 1).map(tap).collect();
+        let (shape, piece) = (source.shape(), || Scratch::new(GROUP * PIECE));
+        let margin = (GROUP * gaussian.radius() * shape.channels.count()).next_multiple_of(Scratch::<f32>::LINE);
         // A row's last block reads on past its end.
-        let rows = vec![0.0; GROUP * stride + PIECE];
-        Self { gaussian, source, level, taps, rows, stride, piece: Box::new([0.0; PIECE]) }
+        let rows = Scratch::new(2 * margin + GROUP * (shape.row_samples() + PIECE));
+        let [down, across] = [1, lanes(level) / GROUP].map(|step| Tap::sliding(&gaussian.weights, step));
+        Self { gaussian, source, level, down, across, rows, margin, woven_piece: piece(), pieces: piece() }
     }
 
     /// Moves to the `GROUP` rows from `top`.
     pub fn seek(&mut self, top: usize) {
         let (shape, radius, border) = (self.source.shape(), self.gaussian.radius(), self.gaussian.border);
-        for (tap, y) in self.taps.iter_mut().zip(top as isize - radius as isize..) {
-            tap.row = border.index(y, shape.height);
+        for (tap, y) in self.down.iter_mut().zip(top as isize - radius as isize..) {
+            tap.source = border.index(y, shape.height);
         }
-        let inside = &mut self.rows[radius * shape.channels.count()..];
-        filter_columns(self.level, self.source, None, &self.taps, 0..shape.row_samples(), inside, self.stride);
-        for row in self.rows.chunks_exact_mut(self.stride).take(GROUP) {
-            border.fill_margins(row, radius, shape.channels.count());
-        }
+        filter_columns(
+            self.level,
+            self.source,
+            None,
+            &self.down,
+            0..shape.row_samples(),
+            &mut self.rows[self.margin..],
+        );
+        let pixel = GROUP * shape.channels.count();
+        let bordered = &mut self.rows[self.margin - radius * pixel..][..(shape.width + 2 * radius) * pixel];
+        border.fill_margins(bordered, radius, pixel);
     }
 
-    /// At most `PIECE` blurred samples from `start`, in one of the group's rows.
-    pub fn piece(&mut self, row: usize, start: usize, count: usize) -> &mut [f32] {
-        let (values, channels) = (&self.rows[row * self.stride + start..], self.source.shape().channels.count());
-        simd!(self.level, simd => filter_row(simd, values, channels, &self.gaussian.weights, count, &mut self.piece));
-        &mut self.piece[..count]
+    /// At most `PIECE` blurred samples from `start`, in each of the group's rows.
+    pub fn pieces(&mut self, start: usize, count: usize) -> impl Iterator<Item = &mut [f32]> {
+        let channels = self.source.shape().channels.count();
+        let values = &self.rows[self.margin + GROUP * start - GROUP * self.gaussian.radius() * channels..];
+        let (taps, woven, pieces) = (&self.across[..], &mut self.woven_piece[..], &mut self.pieces[..]);
+        simd!(self.level, simd => {
+            filter_rows(simd, values, channels, taps, count, woven);
+            unweave(simd, woven, count, pieces);
+        });
+        self.pieces.chunks_exact_mut(PIECE).map(move |piece| &mut piece[..count])
     }
 }
 
 #[inline(always)]
-fn filter_row<S: Simd>(
+fn filter_rows<S: Simd>(simd: S, values: &[f32], channels: usize, taps: &[Tap], count: usize, output: &mut [f32]) {
+    with_vectors!(S, N => filter_in_blocks::<S, N>(simd, values, channels, taps, count, output))
+}
+
+/// Woven vectors that lie `channels` apart are a few whole pixels apart, so a group of them shares most
+/// of its loads. A run is such a group, and `channels` runs make up a tile.
+#[inline(always)]
+fn filter_in_blocks<S: Simd, const N: usize>(
     simd: S,
     values: &[f32],
     channels: usize,
-    weights: &[f32],
+    taps: &[Tap],
     count: usize,
-    output: &mut [f32; PIECE],
+    output: &mut [f32],
 ) {
-    let (lanes, block) = (S::f32s::LEN, VECTORS * S::f32s::LEN);
-    for start in (0..count).step_by(block) {
-        let mut sums = [S::f32s::splat(simd, 0.0); VECTORS];
-        for (tap, weight) in weights.iter().enumerate() {
-            let weight = S::f32s::splat(simd, *weight);
-            for (sum, values) in sums.iter_mut().zip(values[start + tap * channels..][..block].chunks_exact(lanes)) {
-                *sum = S::f32s::from_slice(simd, values).mul_add_precise(weight, *sum);
-            }
+    let (lanes, pixel, step) = (S::f32s::LEN, GROUP * channels, channels * S::f32s::LEN);
+    let (reach, mut tile, mut run) = ((taps.len() - 1) * pixel + lanes, 0, 0);
+    for _ in 0..count.next_multiple_of(step).div_ceil(N * lanes) {
+        let (mut starts, mut lines) = ([0; N], [values; N]);
+        for (start, line) in starts.iter_mut().zip(&mut lines) {
+            (*start, *line) = (tile + run, &values[tile + run..][..reach]);
+            (tile, run) = if run + lanes < step { (tile, run + lanes) } else { (tile + GROUP * step, 0) };
         }
-        for (sum, target) in sums.iter().zip(output[start..][..block].chunks_exact_mut(lanes)) {
-            sum.store_slice(target);
+        let sums = weighted_sums::<S, N>(
+            simd,
+            taps,
+            #[inline(always)]
+            |source, loaded| {
+                for (value, line) in loaded.iter_mut().zip(lines) {
+                    *value = S::f32s::from_slice(simd, &line[..reach][source * pixel..][..lanes]);
+                }
+            },
+        );
+        for (own, sums) in sums.iter().enumerate() {
+            for (sum, start) in sums.iter().zip(starts) {
+                sum.store_slice(&mut output[start + own * step..][..lanes]);
+            }
         }
     }
 }
