@@ -1,5 +1,5 @@
 // In the interior a thread walks down a strip, with smoothing and gradient fused in registers. The
-// frame that borders reach is left to the last blocks, a thread a pixel.
+// frame that borders reach is left to the first blocks, a thread a pixel.
 #include "border.cuh"
 #include "quad.cuh"
 
@@ -12,7 +12,7 @@ struct Plan {
     int show;
     float factor;
     int threshold;  // Negative for none.
-    int border, strips_across, strip_height, interior_height, interior_blocks;
+    int border, strips_across, strip_height, interior_height, frame_blocks;
 };
 
 template <int SIZE> DEVICE constexpr int bell(int tap) {
@@ -66,7 +66,7 @@ template <class T, bool SMOOTH> DEVICE int smoothed_at(const Image& input, int x
 template <class T, int SIZE, bool SMOOTH> DEVICE void frame_pixel(const Image& input, const Image& output, const Plan& plan) {
     // The rows above and below the interior come first, and then what is left beside it.
     constexpr int REACH = SIZE / 2 + SMOOTH;
-    i64 index = thread_index() - (i64)plan.interior_blocks * blockDim.x, in_whole_rows = (i64)(input.height - plan.interior_height) * input.width;
+    i64 index = thread_index(), in_whole_rows = (i64)(input.height - plan.interior_height) * input.width;
     int x, y;
     if (index < in_whole_rows) {
         x = index % input.width, y = index / input.width;
@@ -129,25 +129,10 @@ template <class T, int PIXELS> struct StripRow {
     }
 };
 
-// One pixel's signed sum, out of a word.
-template <int PIXELS> DEVICE float sum_in(int word, int half) {
-    if (PIXELS == WORDS) return word;
-    // The bias undoes what a negative lower half borrowed from the upper.
-    return __uint_as_float(__byte_perm(word + 0x40004000, 0x4b000000, half ? 0x7432 : 0x7410)) - (8388608.0f + 0x4000);
-}
-
 // Pixels from `first` up to `end` are the interior's.
-template <class T, int PIXELS> DEVICE void write_strip_row(T* row, int first, int end, const int* gx_words, const int* gy_words, const Plan& plan) {
-    auto gx = [&](int x) { return sum_in<PIXELS>(gx_words[x % WORDS], x / WORDS); };
-    auto gy = [&](int x) { return sum_in<PIXELS>(gy_words[x % WORDS], x / WORDS); };
-    u32 levels[PIXELS];
-    UNROLL for (int x = 0; x < PIXELS; x++) {
-        if (plan.show != DIRECTION) levels[x] = shown<T>(gx(x), gy(x), plan.show, plan.factor);
-        else if (x >= first && x < end) write_direction(row + 3 * x, gx(x), gy(x), plan.factor, plan.threshold);
-    }
-    if (plan.show == DIRECTION) return;
-    if (plan.threshold >= 0) {
-        UNROLL for (int x = 0; x < PIXELS; x++) levels[x] = thresholded<T>(levels[x], plan.threshold);
+template <class T, int PIXELS> DEVICE void write_levels(T* row, int first, int end, u32* levels, int threshold) {
+    if (threshold >= 0) {
+        UNROLL for (int x = 0; x < PIXELS; x++) levels[x] = thresholded<T>(levels[x], threshold);
     }
     if (first <= 0 && end >= PIXELS) {
         typename StripRow<T, PIXELS>::Own whole;
@@ -159,11 +144,80 @@ template <class T, int PIXELS> DEVICE void write_strip_row(T* row, int first, in
     }
 }
 
-template <class T, int SIZE, bool SMOOTH, int UNROLLED> DEVICE void interior_strip(const Image& input, const Image& output, const Plan& plan) {
-    constexpr int PIXELS = sizeof(T) == 1 && SIZE < 7 ? 2 * WORDS : WORDS, ONES = PIXELS == WORDS ? 1 : 0x10001;
-    constexpr int RADIUS = SIZE / 2, REACH = RADIUS + SMOOTH, SPAN = WORDS + 2 * RADIUS;
+// A strip's gradient at any size, and any view of it.
+template <class T, int SIZE> struct AnyGradient {
+    static constexpr int PIXELS = sizeof(T) == 1 && SIZE < 7 ? 2 * WORDS : WORDS, UNROLLED = 1, ROWS_AHEAD = 2;
+    History<SIZE> slopes[WORDS], bells[WORDS];
+
+    static DEVICE void settle(Plan&) {}
+
+    DEVICE void push(const int* levels) {
+        UNROLL for (int x = 0; x < WORDS; x++) slopes[x].push(sloped<SIZE>(levels + x)), bells[x].push(belled<SIZE>(levels + x));
+    }
+
+    // One pixel's signed sum, out of a word.
+    static DEVICE float sum_in(int word, int half) {
+        if (PIXELS == WORDS) return word;
+        // The bias undoes what a negative lower half borrowed from the upper.
+        return __uint_as_float(__byte_perm(word + 0x40004000, 0x4b000000, half ? 0x7432 : 0x7410)) - (8388608.0f + 0x4000);
+    }
+
+    DEVICE void write(T* row, int left, int first, int end, const Plan& plan) const {
+        u32 levels[PIXELS];
+        UNROLL for (int x = 0; x < PIXELS; x++) {
+            float gx = sum_in(belled<SIZE>(slopes[x % WORDS].rows), x / WORDS), gy = sum_in(sloped<SIZE>(bells[x % WORDS].rows), x / WORDS);
+            if (plan.show != DIRECTION) levels[x] = shown<T>(gx, gy, plan.show, plan.factor);
+            else if (x >= first && x < end) write_direction(row + 3 * (left + x), gx, gy, plan.factor, plan.threshold);
+        }
+        if (plan.show != DIRECTION) write_levels<T, PIXELS>(row + left, first, end, levels, plan.threshold);
+    }
+};
+
+// A whole number under 2048 has the bits of a half float, which is that many times 2^-24. So a word's
+// two sums can be subtracted exactly, with no borrow between them, and their signs dropped for nothing.
+DEVICE u32 halves_sum(u32 a, u32 b) { asm("add.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b)); return a; }
+DEVICE u32 halves_difference(u32 a, u32 b) { asm("sub.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b)); return a; }
+DEVICE u32 halves_size(u32 a) { asm("abs.f16x2 %0, %0;" : "+r"(a)); return a; }
+DEVICE float half_value(u16 half) { float value; asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(half)); return value; }
+
+// Saturates.
+DEVICE u32 floored_byte(float value) { u32 level; asm("cvt.rzi.u8.f32 %0, %1;" : "=r"(level) : "f"(value)); return level; }
+
+// The usual case, `l1` at size 3 on bytes, in two thirds of the instructions. The sums of 2×2 boxes
+// that lie diagonally apart differ by (gx + gy) / 2 one way and by (gx - gy) / 2 the other.
+struct BoxGradient {
+    static constexpr int PIXELS = 2 * WORDS, UNROLLED = 4, ROWS_AHEAD = 4;
+    int pairs[WORDS + 1];
+    History<2> boxes[WORDS + 1];
+
+    // As constants, these leave the other views out of the kernel.
+    static DEVICE void settle(Plan& plan) { plan.show = L1, plan.threshold = -1; }
+
+    DEVICE void push(const int* levels) {
+        UNROLL for (int x = 0; x <= WORDS; x++) {
+            int pair = levels[x] + levels[x + 1];
+            boxes[x].push(pairs[x] + pair), pairs[x] = pair;
+        }
+    }
+
+    DEVICE void write(u8* row, int left, int first, int end, const Plan& plan) const {
+        u32 levels[PIXELS];
+        UNROLL for (int x = 0; x < WORDS; x++) {
+            u32 falling = halves_difference(boxes[x + 1].rows[1], boxes[x].rows[0]), rising = halves_difference(boxes[x + 1].rows[0], boxes[x].rows[1]);
+            u32 sums = halves_sum(halves_size(halves_sum(falling, rising)), halves_size(halves_difference(falling, rising)));
+            UNROLL for (int half = 0; half < 2; half++) {
+                levels[x + half * WORDS] = floored_byte(half_value(sums >> 16 * half) * (plan.factor * 16777216.0f));
+            }
+        }
+        write_levels<u8, PIXELS>(row + left, first, end, levels, plan.threshold);
+    }
+};
+
+template <class T, int SIZE, bool SMOOTH, class Gradient> DEVICE void interior_strip(const Image& input, const Image& output, const Plan& plan) {
+    constexpr int PIXELS = Gradient::PIXELS, UNROLLED = Gradient::UNROLLED, ROWS_AHEAD = Gradient::ROWS_AHEAD;
+    constexpr int ONES = PIXELS == WORDS ? 1 : 0x10001, RADIUS = SIZE / 2, REACH = RADIUS + SMOOTH, SPAN = WORDS + 2 * RADIUS;
     using Row = StripRow<T, PIXELS>;
-    u32 strip = thread_index();
+    u32 strip = thread_index() - (i64)plan.frame_blocks * blockDim.x;
     int left = strip % plan.strips_across * PIXELS, top = strip / plan.strips_across * plan.strip_height;
     int rows = min(plan.strip_height, plan.interior_height - top) + 2 * REACH;
     if (top >= plan.interior_height) return;
@@ -174,35 +228,31 @@ template <class T, int SIZE, bool SMOOTH, int UNROLLED> DEVICE void interior_str
         const Quad<T>* start = (const Quad<T>*)(input.row<T>(top + min(row, rows - 1)) + left);
         return Row{start[before], start[after], *(const typename Row::Own*)start};
     };
-    // Two rows are always on their way, which hides the memory's delay.
-    Row ahead[2] = {fetch(0), fetch(1)};
+    // Some rows are always on their way, which hides the memory's delay.
+    Row ahead[ROWS_AHEAD];
+    UNROLL for (int row = 0; row < ROWS_AHEAD; row++) ahead[row] = fetch(row);
     History<3> smoothing[SPAN] = {};
-    History<SIZE> slopes[WORDS] = {}, bells[WORDS] = {};
+    Gradient gradient = {};
     _Pragma("unroll UNROLLED") for (int row = 0; row < rows; row++) {
-        int words[SPAN + 2], levels[SPAN], gx[WORDS], gy[WORDS];
+        int words[SPAN + 2], levels[SPAN];
         UNROLL for (int i = 1 - SMOOTH; i <= SPAN + SMOOTH; i++) words[i] = ahead[0].word(i - RADIUS - 1);
-        ahead[0] = ahead[1], ahead[1] = fetch(row + 2);
+        UNROLL for (int i = 0; i < ROWS_AHEAD; i++) ahead[i] = i + 1 < ROWS_AHEAD ? ahead[i + 1] : fetch(row + ROWS_AHEAD);
         UNROLL for (int i = 0; i < SPAN; i++) {
             if (SMOOTH) smoothing[i].push(belled<3>(words + i));
             levels[i] = SMOOTH ? (belled<3>(smoothing[i].rows) + 8 * ONES) >> 4 & white<T>() * ONES : words[i + 1];
         }
-        UNROLL for (int x = 0; x < WORDS; x++) slopes[x].push(sloped<SIZE>(levels + x)), bells[x].push(belled<SIZE>(levels + x));
-        if (row < 2 * REACH) continue;
-        UNROLL for (int x = 0; x < WORDS; x++) gx[x] = belled<SIZE>(slopes[x].rows), gy[x] = sloped<SIZE>(bells[x].rows);
-        T* target = output.row<T>(top + row - REACH) + (plan.show == DIRECTION ? 3 : 1) * left;
-        write_strip_row<T, PIXELS>(target, REACH - left, input.width - REACH - left, gx, gy, plan);
+        gradient.push(levels);
+        if (row >= 2 * REACH) gradient.write(output.row<T>(top + row - REACH), left, REACH - left, input.width - REACH - left, plan);
     }
 }
 
-template <class T, int SIZE, bool SMOOTH> DEVICE void sobel(const Image& input, const Image& output, Plan plan) {
-    if (blockIdx.x >= plan.interior_blocks) return frame_pixel<T, SIZE, SMOOTH>(input, output, plan);
-    if (SIZE > 3 || plan.show != L1) return interior_strip<T, SIZE, SMOOTH, 1>(input, output, plan);
-    // The usual view gets a copy in which it is a constant.
-    plan.show = L1;
-    interior_strip<T, SIZE, SMOOTH, 2>(input, output, plan);
-}
-
-#define SOBEL(name, T, SIZE, SMOOTH) \
-    KERNEL __launch_bounds__(128, SIZE == 3 ? 4 : 2) name##_##T##_1(Image input, Image output, Plan plan) { sobel<T, SIZE, SMOOTH>(input, output, plan); }
-#define SOBELS(T, SIZE) SOBEL(sobel##SIZE, T, SIZE, false) SOBEL(sobel##SIZE##_smooth, T, SIZE, true)
-SOBELS(u8, 3) SOBELS(u8, 5) SOBELS(u8, 7) SOBELS(u16, 3) SOBELS(u16, 5) SOBELS(u16, 7)
+#define SOBEL(name, T, SIZE, SMOOTH, BLOCKS, ...)                                                \
+    KERNEL __launch_bounds__(128, BLOCKS) name##_##T##_1(Image input, Image output, Plan plan) { \
+        __VA_ARGS__::settle(plan);                                                               \
+        if (blockIdx.x < plan.frame_blocks) frame_pixel<T, SIZE, SMOOTH>(input, output, plan);   \
+        else interior_strip<T, SIZE, SMOOTH, __VA_ARGS__>(input, output, plan);                  \
+    }
+#define SOBELS(name, T, SIZE, ...) SOBEL(name, T, SIZE, false, __VA_ARGS__) SOBEL(name##_smooth, T, SIZE, true, __VA_ARGS__)
+#define SIZES(T) SOBELS(sobel3, T, 3, 4, AnyGradient<T, 3>) SOBELS(sobel5, T, 5, 2, AnyGradient<T, 5>) SOBELS(sobel7, T, 7, 2, AnyGradient<T, 7>)
+SIZES(u8) SIZES(u16)
+SOBELS(sobel_boxes, u8, 3, 4, BoxGradient)

@@ -83,7 +83,7 @@ def cupy_filters(pictures: Pictures) -> dict[str, Work]:
     rgb, _, grey = map(cupy.asarray, pictures)
 
     def gaussian(source: Any, *sigmas: float) -> Any:
-        return gaussian_filter(source, sigmas, output="float32", mode="mirror", truncate=3)
+        return gaussian_filter(source, sigmas, output="float32", mode="nearest", truncate=3)
 
     return {
         "blur-2": Work(lambda: gaussian(rgb, 2, 2, 0), cupy.asnumpy),

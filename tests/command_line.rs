@@ -115,6 +115,10 @@ fn a_stored_map_needs_no_model_until_its_picture_changes() {
     let mask = folder.read("out.pgm");
     assert_eq!([24, 44].map(|x| mask[mask.len() - 32 * 64 + x]), [255, 0]);
 
+    let with_hair = [&folder.read("p.diptych")[..], b"strokes = 'hair 0.05 0.3,0.3'"].concat();
+    folder.write("hair.diptych", &with_hair);
+    ends_with(0, folder.diptych("run hair.diptych -o hair.pgm --model nowhere").env("DIPTYCH_MODEL", ""));
+
     ends_with(0, &mut folder.diptych("sobel in.pgm -o in.pgm"));
     let (_, said) = ends_with(2, &mut folder.diptych("run p.diptych -o out.pgm --model nowhere"));
     assert!(said.contains("model") && said.lines().count() == 1 && folder.read("out.pgm") == mask, "{said}");

@@ -111,9 +111,9 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     let mut runners: Vec<_> =
         (backend != Backend::Gpu).then(Runner::cpu).into_iter().chain(gpu.clone().map(Runner::gpu)).collect();
     let mut rows = Vec::new();
-    let guide = options::guide(matches);
+    let recogniser = options::recogniser(matches);
     let mut time = |name: &str, input: &Arc<Raster>, steps: &[Step]| {
-        let Guided { ref steps, times } = guide.guided(input, steps, &Cancel::default())?;
+        let Guided { ref steps, times } = recogniser.guided(input, steps, &Cancel::default())?;
         times.into_iter().for_each(print_model_times);
         runners.iter_mut().try_for_each(|runner| {
             measure(runner, input, steps, PATIENCE, &Cancel::default())

@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 use super::terminal;
 use crate::cuda::choose_device;
-use crate::engine::{Backend, Guide, Processors};
+use crate::engine::{Backend, Processors, Recogniser};
 use crate::error::{Error, Result};
 use crate::io::{self, Format, Picture};
 use crate::param::Choice;
@@ -46,10 +46,9 @@ pub fn machine() -> [Arg; 4] {
         option("gpu", "N", "Which GPU, as `diptych devices` numbers them [default: 0]")
             .value_parser(value_parser!(usize)),
         option("max-megapixels", "N", limit_help).value_parser(value_parser!(u32).range(1..)),
-        file("model", "The folder with model.safetensors [default: Hugging Face's cache]")
+        file("model", "The folder with model.safetensors [default: DIPTYCH_MODEL, or Hugging Face's cache]")
             .long("model")
-            .value_name("FOLDER")
-            .env("DIPTYCH_MODEL"),
+            .value_name("FOLDER"),
     ]
     .map(|argument| argument.global(true).help_heading("Machine"))
 }
@@ -69,15 +68,16 @@ pub fn apply_machine(matches: &ArgMatches) -> Result<()> {
 }
 
 pub fn model_folder(matches: &ArgMatches) -> Option<PathBuf> {
-    matches.get_one("model").cloned()
+    let variable = std::env::var_os("DIPTYCH_MODEL").filter(|folder| !folder.is_empty());
+    matches.get_one("model").cloned().or(variable.map(PathBuf::from))
 }
 
-pub fn guide(matches: &ArgMatches) -> Guide {
-    Guide::new(model_folder(matches))
+pub fn recogniser(matches: &ArgMatches) -> Recogniser {
+    Recogniser::new(model_folder(matches))
 }
 
 pub fn processors(matches: &ArgMatches) -> Result<Processors> {
-    Processors::new(chosen_backend(matches), guide(matches))
+    Processors::new(chosen_backend(matches), recogniser(matches))
 }
 
 pub fn backend() -> Arg {

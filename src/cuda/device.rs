@@ -9,6 +9,7 @@ use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUevent_flags};
 use cudarc::driver::{CudaContext, CudaModule, CudaStream, result};
 
 use super::fault::NO_DEVICE;
+use super::memory::Spares;
 use crate::error::{Error, Result, catch_panic};
 
 /// The PTX is built for this compute capability, by the NVRTC of this CUDA version.
@@ -92,6 +93,7 @@ fn describe(index: usize) -> Result<Device> {
 pub struct Gpu {
     pub(super) stream: Arc<CudaStream>,
     pub(super) modules: Arc<Mutex<HashMap<&'static str, Arc<CudaModule>>>>,
+    pub(super) spares: Spares,
     device: Arc<Device>,
 }
 
@@ -116,7 +118,12 @@ impl Gpu {
         if context.has_async_alloc() {
             keep_freed_memory(&context, device.memory_bytes as u64 / 4)?;
         }
-        Ok(Self { stream: context.new_stream()?, modules: Arc::default(), device: Arc::new(device) })
+        Ok(Self {
+            stream: context.new_stream()?,
+            modules: Arc::default(),
+            spares: Spares::default(),
+            device: Arc::new(device),
+        })
     }
 
     pub fn device(&self) -> &Device {

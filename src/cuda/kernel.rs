@@ -2,7 +2,6 @@
 
 use std::collections::hash_map::Entry;
 use std::ffi::c_void;
-use std::sync::PoisonError;
 
 use bytemuck::NoUninit;
 use cudarc::driver::sys::CUfunction_attribute;
@@ -10,6 +9,7 @@ use cudarc::driver::{CudaFunction, result};
 use cudarc::nvrtc::Ptx;
 
 use super::Gpu;
+use crate::cpu::lock;
 use crate::error::Result;
 use crate::raster::Shape;
 
@@ -73,7 +73,7 @@ pub struct Kernel {
 
 impl Gpu {
     pub fn kernel(&self, module: &Module, name: &str) -> Result<Kernel> {
-        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut modules = lock(&self.modules);
         let loaded = match modules.entry(module.name) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => entry.insert(self.stream.context().load_module(Ptx::from_src(module.ptx))?),

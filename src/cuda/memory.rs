@@ -1,16 +1,24 @@
 //! Buffers and rasters in the GPU's memory.
 
 use std::marker::PhantomData;
+use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
 use cudarc::driver::{CudaSlice, DevicePtr};
 
 use super::Gpu;
+use crate::cpu::lock;
 use crate::error::Result;
 use crate::raster::Shape;
 
 /// Rows start on a multiple of this: enough for the widest load, and for the texture unit.
 const ROW_ALIGNMENT: usize = 32;
+const MOST_SPARES: usize = 4;
+const LARGEST_SPARE: usize = 128 << 20;
+
+/// The memory of the last rasters dropped. Even from the driver's pool, allocating takes a good part of a quick
+/// kernel's time. The stream keeps the old owner's work ahead of the new one's.
+pub(super) type Spares = Arc<Mutex<Vec<Buffer<u8>>>>;
 
 pub struct Buffer<T> {
     bytes: CudaSlice<u8>,
@@ -47,7 +55,19 @@ impl<T: Pod> Buffer<T> {
 pub struct DeviceRaster {
     shape: Shape,
     pitch: usize,
-    buffer: Buffer<u8>,
+    /// There until it is dropped.
+    buffer: Option<Buffer<u8>>,
+    spares: Spares,
+}
+
+impl Drop for DeviceRaster {
+    fn drop(&mut self) {
+        let mut spares = lock(&self.spares);
+        spares.extend(self.buffer.take().filter(|buffer| buffer.length <= LARGEST_SPARE));
+        if spares.len() > MOST_SPARES {
+            spares.remove(0);
+        }
+    }
 }
 
 /// `Image` in `kernels/common.cuh`.
@@ -66,13 +86,18 @@ impl DeviceRaster {
     }
 
     pub fn clear(&mut self) -> Result<()> {
-        self.buffer.clear()
+        self.buffer.iter_mut().try_for_each(Buffer::clear)
     }
 
     /// What a kernel takes for an `Image`.
     pub fn image(&self) -> Image {
         let Shape { width, height, .. } = self.shape;
-        Image { address: self.buffer.address(), pitch: self.pitch as u64, width: width as i32, height: height as i32 }
+        Image {
+            address: self.buffer.as_ref().map_or(0, Buffer::address),
+            pitch: self.pitch as u64,
+            width: width as i32,
+            height: height as i32,
+        }
     }
 }
 
@@ -93,6 +118,15 @@ impl Gpu {
     /// Its samples are left over from earlier work.
     pub fn raster(&self, shape: Shape) -> Result<DeviceRaster> {
         let pitch = shape.row_bytes().next_multiple_of(ROW_ALIGNMENT);
-        Ok(DeviceRaster { shape, pitch, buffer: self.buffer(pitch * shape.height)? })
+        let (length, mut spares) = (pitch * shape.height, lock(&self.spares));
+        let buffer = match spares.iter().rposition(|spare| spare.length == length) {
+            Some(index) => spares.remove(index),
+            None => {
+                // So spares never stand in a raster's way.
+                spares.clear();
+                self.buffer(length)?
+            }
+        };
+        Ok(DeviceRaster { shape, pitch, buffer: Some(buffer), spares: self.spares.clone() })
     }
 }

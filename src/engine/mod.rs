@@ -2,12 +2,12 @@
 
 pub mod batch;
 pub mod bench;
-mod guide;
 #[cfg(feature = "gui")]
 pub mod live;
 mod processors;
+mod recogniser;
 mod runner;
 
-pub use guide::{Guide, Guided, MODEL_MEGABYTES, ModelTimes};
 pub use processors::{Backend, Processors, Report};
+pub use recogniser::{Guided, MODEL_MEGABYTES, ModelTimes, Recogniser};
 pub use runner::{Outcome, Runner, Timings};

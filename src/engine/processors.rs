@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Guide, Guided, ModelTimes, Outcome, Runner};
+use super::{Guided, ModelTimes, Outcome, Recogniser, Runner};
 use crate::cancel::Cancel;
 use crate::compare::{Difference, difference};
 use crate::cuda::Gpu;
@@ -27,7 +27,7 @@ const TRANSFER_SECONDS_A_PIXEL: f64 = 0.6e-9;
 
 pub struct Processors {
     backend: Backend,
-    guide: Guide,
+    recogniser: Recogniser,
     cpu: Runner,
     gpu: Option<Runner>,
     /// What the GPU would have saved so far, by estimate. `auto` starts it once that pays for the start.
@@ -53,13 +53,13 @@ impl Report {
 
 impl Processors {
     /// Fails if the backend needs a GPU and there is none.
-    pub fn new(backend: Backend, guide: Guide) -> Result<Self> {
+    pub fn new(backend: Backend, recogniser: Recogniser) -> Result<Self> {
         let gpu = matches!(backend, Backend::Gpu | Backend::Both).then(Gpu::start).transpose()?;
-        Ok(Self { backend, guide, cpu: Runner::cpu(), gpu: gpu.map(Runner::gpu), forgone_seconds: 0.0 })
+        Ok(Self { backend, recogniser, cpu: Runner::cpu(), gpu: gpu.map(Runner::gpu), forgone_seconds: 0.0 })
     }
 
     pub fn run(&mut self, source: &Arc<Raster>, steps: &[Step], cancel: &Cancel) -> Result<Report> {
-        let Guided { ref steps, times: model } = self.guide.guided(source, steps, cancel)?;
+        let Guided { ref steps, times: model } = self.recogniser.guided(source, steps, cancel)?;
         let alone = |outcome| Report { outcome, against_gpu: None, model, notice: None };
         let (backend, gpu_pays) = (self.backend, self.backend == Backend::Auto && self.gpu_pays(source, steps));
         let mut on_cpu = || self.cpu.run(source, steps, cancel);

@@ -62,7 +62,8 @@ impl App {
             Command::RemoveStep => self.work.selected.into_iter().for_each(|index| self.work.remove(index)),
             Command::Stop => {
                 self.processors.stop();
-                self.guide.model().stop();
+                self.encoding_ahead.stop();
+                self.recogniser.model().stop();
                 self.kernel.iter().for_each(Kernel::stop);
                 self.stage.stop();
                 self.files.stop();

@@ -17,7 +17,7 @@ use super::stage::Stage;
 use super::theme::{self, GAP, palette};
 use super::toasts::Toasts;
 use super::work::Work;
-use crate::engine::Guide;
+use crate::engine::Recogniser;
 use crate::engine::live::{Derived, Wake};
 
 /// What the window may use of the computer that it runs on.
@@ -35,9 +35,9 @@ pub struct App {
     pub preferences: Preferences,
     pub work: Work,
     pub processors: Processors,
-    pub guide: Guide,
+    pub recogniser: Recogniser,
     /// The encoding of a picture that has no rectangle yet, by its exhibit.
-    encoding_ahead: Derived<u64, ()>,
+    pub encoding_ahead: Derived<u64, ()>,
     pub kernel: Option<Kernel>,
     pub stage: Stage,
     pub inspector: Inspector,
@@ -61,7 +61,7 @@ impl App {
         let mut app = Self {
             work: Work::default(),
             processors: Processors::new(&wake),
-            guide: Guide::new(surroundings.model_folder.or(preferences.model.clone())),
+            recogniser: Recogniser::new(surroundings.model_folder.or(preferences.model.clone())),
             encoding_ahead: Derived::default(),
             kernel: None,
             stage: Stage::new(&ctx),
@@ -92,15 +92,16 @@ impl App {
     }
 
     pub fn request_results(&mut self) {
-        self.processors.request(&self.work, &self.guide, self.stage.wants_input());
+        self.processors.request(&self.work, &self.recogniser, self.stage.wants_input());
     }
 
     fn encode_ahead(&mut self) {
         let will_need_it = self.work.cutout().is_some_and(|link| link.is_waiting() && link.step.is_guided());
         match self.processors.input(&self.work).filter(|_| will_need_it) {
             Some(input) => {
-                let guide = self.guide.clone();
-                self.encoding_ahead.request(input.id, &self.wake, move |cancel| guide.prepare(input.raster(), cancel));
+                let recogniser = self.recogniser.clone();
+                self.encoding_ahead
+                    .request(input.id, &self.wake, move |cancel| recogniser.prepare(input.raster(), cancel));
             }
             None => self.encoding_ahead = Derived::default(),
         }

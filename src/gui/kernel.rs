@@ -11,7 +11,7 @@ use crate::cpu::lock;
 use crate::cuda::Gpu;
 use crate::document::Link;
 use crate::engine::live::{Exhibit, Task, Wake};
-use crate::engine::{Guide, Runner};
+use crate::engine::{Recogniser, Runner};
 use crate::error::{Error, Result};
 use crate::io::{self, Picture};
 use crate::lab::{DEFAULT_TIMEOUT, Experiment, Lab, Source, TEMPLATE, Trial};
@@ -138,7 +138,7 @@ impl Tools {
         request: &Request,
         picture: &Picture,
         card: Result<Gpu, String>,
-        guide: &Guide,
+        recogniser: &Recogniser,
         cancel: &Cancel,
     ) -> Result<Shown> {
         let lab = match &mut self.lab {
@@ -147,7 +147,7 @@ impl Tools {
         };
         lab.compile(source, card.as_ref().ok())?;
         let gpu = card.map_err(|cause| Error::Gpu(format!("it compiles, but cannot run: {cause}")))?;
-        let steps = guide.guided(&picture.raster, &request.steps, cancel)?.steps;
+        let steps = recogniser.guided(&picture.raster, &request.steps, cancel)?.steps;
         let (against, earlier) = steps.split_last().unzip();
         let input = self.earlier_steps.run(&picture.raster, earlier.unwrap_or_default(), cancel)?.raster;
         let experiment =
@@ -194,9 +194,9 @@ impl App {
             && kernel.asked.as_ref() != Some(&request)
         {
             let (tools, asked) = (kernel.tools.clone(), kernel.asked.insert(request).clone());
-            let guide = self.guide.clone();
+            let recogniser = self.recogniser.clone();
             kernel.running = Some(Task::spawn(&self.wake, move |cancel| {
-                lock(&tools).run(&source, &asked, &picture.exhibit.picture, card, &guide, cancel)
+                lock(&tools).run(&source, &asked, &picture.exhibit.picture, card, &recogniser, cancel)
             }));
         }
     }

@@ -8,7 +8,7 @@ use super::work::Work;
 use crate::cuda::{self, Device, Gpu};
 use crate::document::Link;
 use crate::engine::live::{Computed, Exhibit, Report, Request, Task, Wake, Worker};
-use crate::engine::{Guide, Runner, Timings};
+use crate::engine::{Recogniser, Runner, Timings};
 use crate::error::{Error, Result};
 
 pub enum State {
@@ -153,9 +153,9 @@ impl Processors {
     }
 
     /// Starts whatever work is needed to match the document.
-    pub fn request(&mut self, work: &Work, guide: &Guide, wants_input: bool) {
+    pub fn request(&mut self, work: &Work, recogniser: &Recogniser, wants_input: bool) {
         let Some(source) = work.source.clone() else { return };
-        let mut request = Request { source, steps: work.steps(), guide: guide.clone(), input_of: None };
+        let mut request = Request { source, steps: work.steps(), recogniser: recogniser.clone(), input_of: None };
         if let Some(gpu) = &mut self.gpu {
             gpu.ask(&request);
         }
@@ -174,12 +174,12 @@ impl Processors {
         self.lanes().for_each(|lane| lane.worker.stop());
     }
 
-    pub fn run_again(&mut self, guide: &Guide) {
+    pub fn run_again(&mut self, recogniser: &Recogniser) {
         for lane in self.lanes_mut().filter(|lane| matches!(lane.state, State::Failed(_))) {
             lane.request
                 .take()
                 .into_iter()
-                .for_each(|request| lane.submit(Request { guide: guide.clone(), ..request }));
+                .for_each(|request| lane.submit(Request { recogniser: recogniser.clone(), ..request }));
         }
     }
 

@@ -37,6 +37,7 @@ impl Hub {
 
     /// Does nothing if `file` is already right. It is written only when all has arrived and been checked.
     pub fn fetch(&self, file: &Path, wanted: Contents, cancel: &Cancel) -> Result<()> {
+        store::refuse_another_model(file, wanted)?;
         if store::read(file, wanted).is_ok() {
             return Ok(());
         }
@@ -119,6 +120,14 @@ mod tests {
         hub.fetch(&file, ABC, &cancel).unwrap();
         assert_eq!((store::read(&file, ABC).unwrap(), cancel.progress()), (b"abc".into(), 1.0));
         assert_eq!(Hub { is_offline: true, ..hub }.fetch(&file, ABC, &cancel), Ok(()));
+    }
+
+    #[test]
+    fn another_models_weights_are_left_alone() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "other").unwrap();
+        let error = hub(200, "abc").fetch(file.path(), ABC, &Cancel::default()).unwrap_err();
+        assert!(error.to_string().contains("another model") && std::fs::read(&file).unwrap() == b"other");
     }
 
     #[test]

@@ -28,9 +28,12 @@ impl Contents {
     }
 }
 
-/// In `folder`, or else in the cache that all Hugging Face's tools share.
+/// In `folder`, or else in the cache that all Hugging Face's tools share. The file itself may be named too.
 pub fn weights_file(folder: Option<&Path>) -> PathBuf {
-    folder.map_or_else(|| snapshot_folder(variable), Path::to_path_buf).join(FILE_NAME)
+    match folder {
+        Some(file) if file.is_file() => file.into(),
+        _ => folder.map_or_else(|| snapshot_folder(variable), Path::to_path_buf).join(FILE_NAME),
+    }
 }
 
 /// An empty variable counts as unset.
@@ -50,19 +53,32 @@ fn snapshot_folder(variable: impl Fn(&str) -> Option<String>) -> PathBuf {
     hub.join(format!("models--{}", REPOSITORY.replace('/', "--"))).join("snapshots").join(REVISION)
 }
 
-pub fn read(file: &Path, wanted: Contents) -> Result<Vec<u8>> {
-    let path = file.display();
-    match std::fs::read(file) {
-        Ok(bytes) if wanted.are(&bytes) => Ok(bytes),
-        Ok(_) => Err(Error::Model(format!(
-            "{path} is damaged or is another model, for its checksum is wrong: `diptych model fetch` replaces it"
+/// Nearly every model's weights have the same name, so a file of another size is not ours to replace.
+pub fn refuse_another_model(file: &Path, wanted: Contents) -> Result<()> {
+    match file.metadata() {
+        Ok(found) if found.len() != wanted.bytes => Err(Error::Model(format!(
+            "{} is another model or is cut short, for its size is wrong: remove it, or name another folder",
+            file.display()
         ))),
-        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Err(Error::Model(format!(
-            "recognising objects needs a model, and {path} is missing: `diptych model fetch` downloads it ({} MB)",
-            wanted.bytes.div_ceil(1_000_000)
-        ))),
-        Err(cause) => Err(Error::Model(Error::open(file, plain_cause(&cause)).to_string())),
+        _ => Ok(()),
     }
+}
+
+pub fn read(file: &Path, wanted: Contents) -> Result<Vec<u8>> {
+    refuse_another_model(file, wanted)?;
+    let (path, folder) = (file.display(), file.parent().unwrap_or(file));
+    let flag = if file == weights_file(None) { String::new() } else { format!(" --model {}", folder.display()) };
+    let cause = match std::fs::read(file) {
+        Ok(bytes) if wanted.are(&bytes) => return Ok(bytes),
+        Ok(_) => format!("{path} is damaged, for its checksum is wrong: `diptych model fetch{flag}` replaces it"),
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
+            format!(
+                "recognising objects needs a model, and {path} is missing: `diptych model fetch{flag}` downloads it"
+            )
+        }
+        Err(cause) => Error::open(file, plain_cause(&cause)).to_string(),
+    };
+    Err(Error::Model(cause))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use crate::cancel::Cancel;
-use crate::engine::{Backend, Guide, Processors};
+use crate::engine::{Backend, Processors, Recogniser};
 use crate::io::sample_photo;
 use crate::ops::testing::step;
 use crate::raster::{Channels, Raster};
@@ -14,7 +14,7 @@ const SPOON: [usize; 2] = [362, 285];
 const TABLE: [usize; 2] = [110, 50];
 
 fn takes<const N: usize>(picture: &Arc<Raster>, rect: &str, strokes: &str, places: [[usize; 2]; N]) -> [bool; N] {
-    static GUIDE: LazyLock<Guide> = LazyLock::new(|| Guide::new(None));
+    static GUIDE: LazyLock<Recogniser> = LazyLock::new(|| Recogniser::new(None));
     let mut step = step(&format!("cutout guide=model edge=hard show=mask rect={rect}"));
     step.settings.set_text("strokes", strokes).unwrap();
     let report = Processors::new(Backend::Cpu, GUIDE.clone()).unwrap().run(picture, &[step], &Cancel::default());

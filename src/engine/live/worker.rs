@@ -1,5 +1,6 @@
 //! A processor on its own thread. The latest request wins, and a slow one shows a draft first.
 
+use std::ops::ControlFlow;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -7,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::{Exhibit, Wake, draft};
 use crate::cancel::Cancel;
 use crate::cpu::lock;
-use crate::engine::{Guide, Guided, ModelTimes, Outcome, Runner, Timings};
+use crate::engine::{Guided, ModelTimes, Outcome, Recogniser, Runner, Timings};
 use crate::error::{Result, catch_panic};
 use crate::io::Picture;
 use crate::ops::{Plan, Step};
@@ -37,7 +38,7 @@ impl Source {
 pub struct Request {
     pub source: Source,
     pub steps: Vec<Step>,
-    pub guide: Guide,
+    pub recogniser: Recogniser,
     /// Also wanted: the picture as it is after this many steps.
     pub input_of: Option<usize>,
 }
@@ -47,7 +48,14 @@ impl Request {
     pub fn computes_as(&self, other: &Self) -> bool {
         self.source.exhibit.id == other.source.exhibit.id && self.steps == other.steps
     }
+
+    fn unguided(&self) -> Self {
+        Self { steps: self.steps.iter().map(Step::unguided).collect(), ..self.clone() }
+    }
 }
+
+/// A request, with its number and its line.
+type Order = (u64, Request, Cancel);
 
 /// Gives the signed values behind a pixel of a result.
 pub struct Probe {
@@ -96,7 +104,7 @@ impl Shared {
 }
 
 pub struct Worker {
-    requests: Sender<(u64, Request, Cancel)>,
+    requests: Sender<Order>,
     reports: Receiver<(u64, Report)>,
     activity: Shared,
     /// The latest request's number, and its line.
@@ -118,7 +126,18 @@ impl Worker {
     fn start(name: &str, [full, small]: [Runner; 2], cpu: Option<Shared>, wake: &Wake) -> Self {
         let ((requests, inbox), (outbox, reports), activity) = (channel(), channel(), Shared::default());
         let (wake, shared) = (wake.clone(), activity.clone());
-        let thread = Thread { full, small, inbox, outbox, wake, activity: shared, cpu, last: None, made: Vec::new() };
+        let thread = Thread {
+            full,
+            small,
+            inbox,
+            outbox,
+            wake,
+            activity: shared,
+            cpu,
+            last: None,
+            last_guided: Vec::new(),
+            made: Vec::new(),
+        };
         // Like `thread::spawn`, which has no way to give a name.
         std::thread::Builder::new().name(name.into()).spawn(|| thread.serve()).expect("a thread can be started");
         Self { requests, reports, activity, serial: 0, cancel: Cancel::default() }
@@ -164,7 +183,7 @@ impl Drop for Worker {
 struct Thread {
     full: Runner,
     small: Runner,
-    inbox: Receiver<(u64, Request, Cancel)>,
+    inbox: Receiver<Order>,
     outbox: Sender<(u64, Report)>,
     wake: Wake,
     activity: Shared,
@@ -172,55 +191,74 @@ struct Thread {
     cpu: Option<Shared>,
     /// The last request that ran to its end, and how long it took.
     last: Option<(Request, Duration)>,
+    /// The last steps that got their maps.
+    last_guided: Vec<Step>,
     /// The latest exhibits, for a result that comes from the cache need not be prepared again.
     made: Vec<Arc<Exhibit>>,
 }
 
 impl Thread {
     fn serve(mut self) {
-        let mut next = self.inbox.recv().ok();
-        while let Some(waiting) = next {
-            let (serial, request, cancel) = self.inbox.try_iter().last().unwrap_or(waiting);
-            let yields_at = Some(Instant::now() + if request.source.draft.is_some() { QUICK } else { PATIENCE });
-            *self.activity.lock() = Activity { serial, cancel: cancel.clone(), yields_at, computing: false };
-            let (request, model) = match self.guided(serial, &request, &cancel) {
-                Ok(Guided { steps, times }) => (Request { steps, ..request }, times),
-                Err(error) => {
-                    self.report(serial, Report::Done(Err(error)));
-                    next = self.inbox.recv().ok();
-                    continue;
-                }
-            };
-            if !self.is_quick(&request) && request.source.draft.is_some() {
-                // A draft that fails says nothing sure about the full size, which will speak for itself.
-                if let Ok(exhibit) = catch_panic(|| self.draft(&request, &cancel)) {
-                    self.report(serial, Report::Draft(exhibit));
-                }
-                self.activity.lock().yields_at = Some(Instant::now());
-                if let Ok(newer) = self.inbox.recv_timeout(PAUSE) {
-                    next = Some(newer);
-                    continue;
-                }
-            }
-            let (start, repeated) = (Instant::now(), self.last.take().filter(|(last, _)| last.computes_as(&request)));
-            let done = catch_panic(|| self.compute(serial, &request, &cancel)).map(|done| Computed { model, ..done });
-            self.activity.lock().computing = false;
-            self.last = repeated.or(done.is_ok().then(|| (request, start.elapsed())));
-            self.report(serial, Report::Done(done));
-            next = self.inbox.recv().ok();
+        let mut newer = None;
+        while let Some(waiting) = newer.or_else(|| self.inbox.recv().ok()) {
+            let latest = self.inbox.try_iter().last().unwrap_or(waiting);
+            newer = self.answer(latest).break_value();
         }
+    }
+
+    /// Breaks off with a newer request, if one comes in the pause after a draft.
+    fn answer(&mut self, (serial, request, cancel): Order) -> ControlFlow<Order> {
+        let is_large = request.source.draft.is_some();
+        let yields_at = Some(Instant::now() + if is_large { QUICK } else { PATIENCE });
+        *self.activity.lock() = Activity { serial, cancel: cancel.clone(), yields_at, computing: false };
+
+        // A change ahead of a guided cutout means another encoding, which is far too slow for a slider.
+        let ahead = &request.steps[..request.steps.iter().rposition(Step::is_guided).unwrap_or(0)];
+        if is_large && !self.last_guided.starts_with(ahead) {
+            self.report_draft(serial, &request.unguided(), &cancel);
+            self.pause()?;
+        }
+        let (request, model) = match self.guided(serial, &request, &cancel) {
+            Ok(Guided { steps, times }) => {
+                self.last_guided = request.steps;
+                (Request { steps, ..request }, times)
+            }
+            Err(error) => {
+                self.report(serial, Report::Done(Err(error)));
+                return ControlFlow::Continue(());
+            }
+        };
+        if is_large && !self.is_quick(&request) {
+            self.report_draft(serial, &request, &cancel);
+            self.pause()?;
+        }
+        let (start, repeated) = (Instant::now(), self.last.take().filter(|(last, _)| last.computes_as(&request)));
+        let done = catch_panic(|| self.compute(serial, &request, &cancel)).map(|done| Computed { model, ..done });
+        self.activity.lock().computing = false;
+        self.last = repeated.or(done.is_ok().then(|| (request, start.elapsed())));
+        self.report(serial, Report::Done(done));
+        ControlFlow::Continue(())
     }
 
     /// While the model encodes the picture, the cutout by colour alone shows as a draft.
     fn guided(&mut self, serial: u64, request: &Request, cancel: &Cancel) -> Result<Guided> {
-        let mut show_plain = || {
-            let steps = request.steps.iter().map(Step::unguided).collect::<Result<_>>()?;
-            let plain = Request { steps, ..request.clone() };
-            self.report_input(serial, &plain, cancel)?;
-            self.draft(&plain, cancel).map(|exhibit| self.report(serial, Report::Draft(exhibit)))
-        };
-        let meanwhile = || _ = catch_panic(&mut show_plain);
-        request.guide.guided_while(request.source.exhibit.raster(), &request.steps, cancel, meanwhile)
+        request.recogniser.guided_while(request.source.exhibit.raster(), &request.steps, cancel, || {
+            let plain = request.unguided();
+            self.report_draft(serial, &plain, cancel);
+            let _ = catch_panic(|| self.report_input(serial, &plain, cancel));
+        })
+    }
+
+    fn report_draft(&mut self, serial: u64, request: &Request, cancel: &Cancel) {
+        // A draft that fails says nothing sure about the full size, which will speak for itself.
+        if let Ok(exhibit) = catch_panic(|| self.draft(request, cancel)) {
+            self.report(serial, Report::Draft(exhibit));
+        }
+    }
+
+    fn pause(&self) -> ControlFlow<Order> {
+        self.activity.lock().yields_at = Some(Instant::now());
+        self.inbox.recv_timeout(PAUSE).map_or(ControlFlow::Continue(()), ControlFlow::Break)
     }
 
     fn is_quick(&self, request: &Request) -> bool {

@@ -55,14 +55,14 @@ impl BatchDialog {
         let ([from, to], format, steps) = (self.folders.clone().map(PathBuf::from), self.format, app.work.steps());
         let backend = if app.processors.card.is_ok() { Backend::Auto } else { Backend::Cpu };
         let ((sender, news), wake, quality) = (channel(), app.wake.clone(), Some(app.preferences.quality));
-        let guide = app.guide.clone();
+        let recogniser = app.recogniser.clone();
         self.news = Some((news, Tally::default()));
         self.running = Some(Task::spawn(&app.wake, move |cancel| {
             let tell = |news| sender.send(news).map_or((), |()| wake());
             from.metadata().map_err(|cause| Error::open(&from, cause))?;
             let batch = Batch { quality, ..Batch::into_folder(&[from], &to, format, &steps)? };
             tell(News::Total(batch.items.len()));
-            let mut processors = Processors::new(backend, guide)?;
+            let mut processors = Processors::new(backend, recogniser)?;
             let compute =
                 |_: &_, raster: &_| processors.run(raster, &steps, cancel).map(|report| report.outcome.raster);
             batch.run(compute, |_, outcome| tell(News::File(outcome)), cancel)

@@ -25,9 +25,9 @@ impl SweepDialog {
         let (picture, steps) = (app.work.source.as_ref()?.exhibit.raster().clone(), app.work.steps());
         let ((sender, updates), wake, gpu) = (channel(), app.wake.clone(), app.processors.card.clone().ok());
         let show = move |sweep: &Sweep| sender.send(sweep.clone()).map_or((), |()| wake());
-        let guide = app.guide.clone();
+        let recogniser = app.recogniser.clone();
         let task = Task::spawn(&app.wake, move |cancel| {
-            Sweep::run(&picture, &guide.guided(&picture, &steps, cancel)?.steps, gpu.as_ref(), show, cancel)
+            Sweep::run(&picture, &recogniser.guided(&picture, &steps, cancel)?.steps, gpu.as_ref(), show, cancel)
         });
         Some(Self { running: Some(task), updates, sweep: Sweep::default() })
     }

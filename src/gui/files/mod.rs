@@ -8,6 +8,7 @@ mod recovery;
 mod saving;
 
 use std::path::PathBuf;
+use std::sync::mpsc::Receiver;
 
 use eframe::egui::ColorImage;
 
@@ -37,6 +38,8 @@ pub struct Files {
     comparing: Option<Task<(usize, Kept)>>,
     copying: Option<Task<ColorImage>>,
     saving: Vec<Task<Saved>>,
+    /// Closes when the last of them ends.
+    last_save: Option<Receiver<()>>,
     /// What waits for the saves to end.
     after_saving: Option<Intent>,
     capture: Option<Capture>,

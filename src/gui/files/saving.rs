@@ -53,8 +53,15 @@ fn keep_beside(project: &Path, picture: &Picture) -> Result<PathBuf> {
 }
 
 impl App {
+    /// Saves take turns, so that a slow one never overwrites a later one.
     fn save_in_background(&mut self, work: impl FnOnce(&Cancel) -> Result<Saved> + Send + 'static) {
-        self.files.saving.push(Task::spawn(&self.wake, |cancel| apart(|| work(cancel))));
+        let (running, ended) = channel();
+        let earlier = self.files.last_save.replace(ended);
+        self.files.saving.push(Task::spawn(&self.wake, move |cancel| {
+            let _running = running;
+            earlier.iter().flatten().for_each(drop);
+            apart(|| work(cancel))
+        }));
     }
 
     fn steps_for(&self, contents: Contents) -> Result<Vec<Step>> {
@@ -82,10 +89,10 @@ impl App {
         if let Ok(format) = io::Format::for_saving(&path) {
             self.preferences.extension = format.extensions()[0].into();
         }
-        let guide = self.guide.clone();
+        let recogniser = self.recogniser.clone();
         self.save_in_background(move |cancel| {
             let original = &source.exhibit.picture;
-            let compute = || Processors::new(Backend::Cpu, guide)?.run(&original.raster, &steps, cancel);
+            let compute = || Processors::new(Backend::Cpu, recogniser)?.run(&original.raster, &steps, cancel);
             let raster = ready.map_or_else(|| compute().map(|report| report.outcome.raster), Ok)?;
             let notices = io::save(&path, &Picture { raster, metadata: original.metadata.clone() }, Some(quality))?;
             Ok(Saved { chain, ..Saved::file(path, notices) })
@@ -101,15 +108,15 @@ impl App {
 
     pub(super) fn save_project(&mut self, path: PathBuf, next: Option<Intent>) {
         let Some(source) = self.work.source.clone() else { return };
-        let (image, chain, guide) = (self.work.image.clone(), self.work.chain.clone(), self.guide.clone());
+        let (image, chain, recogniser) = (self.work.image.clone(), self.work.chain.clone(), self.recogniser.clone());
         self.files.after_saving = next;
         self.save_in_background(move |cancel| {
             // The marks are worth saving even when no map can be made of them.
-            let (stored, notices) = match guide.guided(source.exhibit.raster(), &chain.ready_steps(MOST_STEPS), cancel)
-            {
-                Ok(guided) => (chain.with_maps_of(&guided.steps)?, Vec::new()),
-                Err(_) => (chain.clone(), vec!["the project will need the model when it is opened".into()]),
-            };
+            let (stored, notices) =
+                match recogniser.guided(source.exhibit.raster(), &chain.ready_steps(MOST_STEPS), cancel) {
+                    Ok(guided) => (chain.with_maps_of(&guided.steps)?, Vec::new()),
+                    Err(cause) => (chain.clone(), vec![format!("the project holds no map from the model: {cause}")]),
+                };
             let image = Some(image.map_or_else(|| keep_beside(&path, &source.exhibit.picture), Ok)?);
             Recipe { image: image.clone(), chain: stored }.save(&path)?;
             Ok(Saved { path, notices, chain: Some(chain), image })

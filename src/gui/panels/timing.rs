@@ -30,7 +30,7 @@ impl App {
     pub(super) fn timing(&mut self, ui: &mut Ui) {
         let model = self.processors.cpu.result().and_then(|result| result.model).map(|times| {
             let [encoding, prompts] = [times.encoding, times.prompts].map(text::duration);
-            format!("Model apart: encoding {encoding} · prompts {prompts}")
+            format!("Model: encoding {encoding} · prompts {prompts}")
         });
         heading(ui, "Time", &model.unwrap_or_default(), |ui| self.command_button(ui, Command::Sweep, "Over sizes…"));
         if self.work.steps().is_empty() {

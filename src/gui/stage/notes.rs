@@ -36,7 +36,7 @@ impl App {
                 Error::Model(_) => {
                     wrapped(
                         ui,
-                        match self.guide.model().is_downloaded() {
+                        match self.recogniser.model().is_downloaded() {
                             true => text::sentence(&error),
                             false => "Recognising objects needs a model that is not on this computer.".into(),
                         },
@@ -54,7 +54,7 @@ impl App {
                     let is_stop = error == Error::Cancelled;
                     wrapped(ui, if is_stop { "Stopped.".into() } else { text::sentence(&error) });
                     if !matches!(error, Error::Invalid(_)) && main_button(ui, "Run again").clicked() {
-                        self.processors.run_again(&self.guide);
+                        self.processors.run_again(&self.recogniser);
                     }
                 }
             }),

@@ -34,7 +34,7 @@ fn with_the_model_a_project_reopens_to_the_same_bytes_without_it() {
     window.control(SWITCH).click();
     window.until(|window| window.text("By colour · recognising objects…").is_some());
     window.settle();
-    window.expect("Model apart: encoding");
+    window.expect("Model: encoding");
     window.key(Key::K);
     window.drag_on(0, &[[0.27, 0.2], [0.3, 0.2]]);
     window.keys(CTRL_SHIFT, Key::S);

@@ -13,12 +13,17 @@ use crate::raster::{Raster, Shape};
 /// What the user has said about the object.
 pub struct Question {
     pub rect: Area,
+    /// Only keep and remove marks, for no other changes the answer.
     marks: Option<Raster>,
 }
 
 impl Question {
     pub fn new(step: &Step, input: Shape) -> Result<Self> {
-        rect_and_marks(&step.settings, input).map(|(rect, marks)| Self { rect, marks })
+        let (rect, mut marks) = rect_and_marks(&step.settings, input)?;
+        if let Some(marks) = &mut marks {
+            marks.bytes_mut().iter_mut().for_each(|mark| *mark &= marks::KEEP | marks::REMOVE);
+        }
+        Ok(Self { rect, marks: marks.filter(|marks| Area::around(marks, |mark| mark != 0).is_some()) })
     }
 
     /// Stored in projects, so it can never change. `picture` is the input's checksum.
@@ -40,7 +45,7 @@ impl Question {
             let (columns, rows) =
                 (span(cell % side, window.left, window.width()), span(cell / side, window.top, window.height()));
             let flags = rows.flat_map(|y| &marks.row::<u8>(y)[columns.clone()]).fold(0, |flags, mark| flags | mark);
-            marks::certainty(flags & (marks::KEEP | marks::REMOVE))
+            marks::certainty(flags)
         };
         (0..side * side).map(of_cell).collect()
     }
@@ -61,11 +66,10 @@ impl Step {
     }
 
     /// The same step by colour alone.
-    pub fn unguided(&self) -> Result<Self> {
+    pub fn unguided(&self) -> Self {
         let mut step = self.clone();
-        if self.is_guided() {
-            step.settings.set(GUIDE.name, None)?;
-        }
-        Ok(step)
+        // Another operation has no such setting, and stays as it is.
+        let _ = step.settings.set(GUIDE.name, None);
+        step
     }
 }

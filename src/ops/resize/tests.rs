@@ -58,6 +58,12 @@ proptest! {
     }
 
     #[test]
+    fn an_enlargement_follows_the_definition(input in rasters(120, 9), across in 1.0..5.0f64, down in 1.2..30.0f64, filter in select(&["bilinear", "area"])) {
+        let size = [across * input.width() as f64, down * input.height() as f64].map(|side| side.ceil() as usize);
+        assert_follows_definition(&input, size, filter, true, 0.65);
+    }
+
+    #[test]
     #[ignore = "needs a GPU"]
     fn both_processors_agree(
         input in rasters(1500, 40), width in prop_oneof![1..9, 1..1800], height in 1..50, linear: bool, no_antialias: bool,

@@ -9,6 +9,8 @@ const MODULE: Module = module!("sobel");
 /// How many blocks of the usual kernel a multiprocessor holds.
 const RESIDENT_BLOCKS: usize = 4;
 const THREADS: usize = 128;
+/// The GeForce GTX 10 series.
+const SLOW_AT_HALF_FLOATS: (i32, i32) = (6, 1);
 
 /// `Plan` in `kernels/sobel.cu`. The interior is what no border reaches, and the frame is the rest.
 #[derive(Clone, Copy, bytemuck::NoUninit)]
@@ -21,11 +23,13 @@ struct PlanArgument {
     strips_across: i32,
     strip_height: i32,
     interior_height: i32,
-    interior_blocks: i32,
+    frame_blocks: i32,
 }
 
-pub fn prepare(Sobel { input, smooth, size, border, view }: Sobel, gpu: &Gpu) -> Result<GpuRun> {
-    let name = format!("sobel{}{}", 2 * size.radius() + 1, if smooth { "_smooth" } else { "" });
+pub fn prepare(sobel @ Sobel { input, smooth, size, border, view }: Sobel, gpu: &Gpu) -> Result<GpuRun> {
+    let by_boxes = sobel.is_usual() && gpu.device().compute_capability != SLOW_AT_HALF_FLOATS;
+    let gradient = if by_boxes { "_boxes".into() } else { (2 * size.radius() + 1).to_string() };
+    let name = format!("sobel{gradient}{}", if smooth { "_smooth" } else { "" });
     let kernel = gpu.kernel_for(&MODULE, &name, input.with_channels(Channels::Grey))?;
     let (planes, gpu) = (DevicePlanes::new(gpu, input, view.channels())?, gpu.clone());
 
@@ -35,10 +39,11 @@ pub fn prepare(Sobel { input, smooth, size, border, view }: Sobel, gpu: &Gpu) ->
     let strips_across = input.width.div_ceil(if input.depth == Depth::U8 && size != Size::Seven { 16 } else { 8 });
     // Taller strips repeat fewer rows, so they are as tall as still keeps the whole card busy.
     let resident_threads = gpu.device().multiprocessors * RESIDENT_BLOCKS * THREADS;
-    let strip_height = ((strips_across * interior_height).div_ceil(resident_threads) + 1).clamp(2, 32);
+    let strip_height =
+        ((strips_across * interior_height).div_ceil(resident_threads) + 1).clamp(2, if by_boxes { 16 } else { 32 });
     let interior_blocks = (strips_across * interior_height.div_ceil(strip_height)).div_ceil(THREADS);
-    let grid =
-        Grid::new(interior_blocks + (input.pixels() - interior_width * interior_height).div_ceil(THREADS), THREADS);
+    let frame_blocks = (input.pixels() - interior_width * interior_height).div_ceil(THREADS);
+    let grid = Grid::new(frame_blocks + interior_blocks, THREADS);
     let plan = PlanArgument {
         show: view.show as i32,
         factor: view.factor,
@@ -47,7 +52,7 @@ pub fn prepare(Sobel { input, smooth, size, border, view }: Sobel, gpu: &Gpu) ->
         strips_across: strips_across as i32,
         interior_height: interior_height as i32,
         strip_height: strip_height as i32,
-        interior_blocks: interior_blocks as i32,
+        frame_blocks: frame_blocks as i32,
     };
     Ok(Box::new(move |source, _| {
         let (grey, alpha) = planes.split(source)?;

@@ -118,9 +118,7 @@ impl Sobel {
         let [slope, bell] = self.size.weights();
         [correlate([x, y], slope, bell, &smoothed), correlate([x, y], bell, slope, &smoothed)]
     }
-}
 
-impl Sobel {
     /// Both processors have a shorter way for this.
     fn is_usual(&self) -> bool {
         let View { show, threshold, .. } = self.view;

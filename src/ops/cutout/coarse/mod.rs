@@ -47,9 +47,19 @@ pub trait Solver {
     fn cut(&mut self, pulls: &[i32]) -> Result<Vec<bool>>;
 }
 
+/// All that the cut without strokes depends on, besides the picture.
+#[derive(PartialEq)]
+struct Premises {
+    frame: Frame,
+    connectivity: Connectivity,
+    rounds: usize,
+    marks: Vec<u8>,
+    advice: Option<Vec<i32>>,
+}
+
 /// The cut that the rectangle and the trimap give without any stroke.
 pub struct Unstroked {
-    made_for: (Frame, Connectivity, usize, Vec<u8>, Option<Vec<i32>>),
+    made_for: Premises,
     prior: Vec<i32>,
     object: Vec<bool>,
 }
@@ -67,11 +77,11 @@ pub fn cut(
 ) -> Result<(Vec<u8>, Models)> {
     let marks: Vec<u8> = cells.marks.iter().map(|mark| mark & (INSIDE | OUTSIDE)).collect();
     let (advice, stroked_advice) = advice.map(|advice| (advice.unstroked, advice.stroked)).unzip();
-    let made_for = (cells.frame, cells.connectivity, rounds, marks, advice);
+    let made_for = Premises { frame: cells.frame, connectivity: cells.connectivity, rounds, marks, advice };
     let unstroked = match known.take().filter(|known| known.made_for == made_for) {
         Some(unstroked) => unstroked,
         None => {
-            let (.., marks, advice) = &made_for;
+            let Premises { marks, advice, .. } = &made_for;
             let (prior, sides) = match advice {
                 Some(advice) => {
                     let side = |(&mark, &pull): (&u8, &i32)| certainty(mark).or(Some(pull > 0));

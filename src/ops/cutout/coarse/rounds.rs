@@ -15,7 +15,8 @@ const FAINT_EVIDENCE: i32 = NAT / 4;
 const CLEAR_EVIDENCE: i32 = 4 * NAT;
 /// An object stands out when its mean evidence is this much above the background's: by colour alone, and
 /// when the model has seen it.
-const LEAST_SEPARATIONS: [i64; 2] = [3 * NAT as i64 / 4, 1];
+const LEAST_SEPARATION: i64 = 3 * NAT as i64 / 4;
+const LEAST_ADVISED_SEPARATION: i64 = 1;
 /// More than all of a cell's links together.
 const CERTAIN: i32 = 256 * NAT;
 /// Added to the variances of the colour features and of texture, in squared levels.
@@ -78,7 +79,8 @@ impl Task<'_> {
             is_plain = leaves_no_doubt(&evidence);
             sides = object.iter().copied().map(Some).collect();
         }
-        if !has_object && separation(&object, &evidence) < LEAST_SEPARATIONS[usize::from(self.is_advised)] {
+        let least = if self.is_advised { LEAST_ADVISED_SEPARATION } else { LEAST_SEPARATION };
+        if !has_object && separation(&object, &evidence) < least {
             object.fill(false);
         }
         tidy(&mut object, self.marks, self.cells.width, self.is_advised);

@@ -36,7 +36,7 @@ fn the_map_chooses_the_object_and_the_picture_its_edge() {
     let (picture, [left, _]) = twins();
     let step = guided("", &block(105, 196, 220, 333), None);
     assert_eq!(wrong_pixels(&attempt(&step, &picture).unwrap(), left), 0);
-    assert_ne!(wrong_pixels(&attempt(&step.unguided().unwrap(), &picture).unwrap(), left), 0);
+    assert_ne!(wrong_pixels(&attempt(&step.unguided(), &picture).unwrap(), left), 0);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use flate2::Crc;
 use super::Runner;
 use crate::cancel::Cancel;
 use crate::cpu::lock;
-use crate::error::{Result, catch_panic};
+use crate::error::{Error, Result, catch_panic};
 use crate::model::Model;
 use crate::ops::Step;
 use crate::ops::cutout::{Area, Question};
@@ -38,7 +38,7 @@ pub struct Guided {
 
 /// Clones share the model and all that it has worked out.
 #[derive(Clone)]
-pub struct Guide(Arc<Shared>);
+pub struct Recogniser(Arc<Shared>);
 
 struct Shared {
     model: Model,
@@ -48,7 +48,7 @@ struct Shared {
     maps: Mutex<VecDeque<(Arc<Map>, ModelTimes)>>,
 }
 
-impl Guide {
+impl Recogniser {
     /// With no `folder`, the model is looked for in its usual place.
     pub fn new(folder: Option<PathBuf>) -> Self {
         let (model, earlier) = (Model::new(folder), Mutex::new(Runner::cpu()));
@@ -109,7 +109,13 @@ impl Guide {
         if let Some(known) = known(&lock(&self.0.maps)) {
             return Ok(Some(known));
         }
-        let sight = self.model().look((input, checksum), question.rect, cancel, meanwhile)?;
+        let sight =
+            self.model().look((input, checksum), question.rect, cancel, meanwhile).map_err(|error| match error {
+                Error::Model(cause) if step.map().is_some() => {
+                    Error::Model(format!("the stored map is for another picture or other marks; {cause}"))
+                }
+                error => error,
+            })?;
         // Held throughout, so that the other processor waits for this map and does not make its own.
         let (mut maps, start) = (lock(&self.0.maps), Instant::now());
         if known(&maps).is_none() {
