@@ -45,6 +45,7 @@ KERNEL compose(Picture result, Area shown, Picture input, Plane<Pixel> layer, Ar
         if (covered % 255 != 0 && area.contains(x, y)) {
             take_own_colour(rgba, input, layer.at(x - area.left, y - area.top), covered);
         }
+        if (covered == 0) rgba[0] = rgba[1] = rgba[2] = 0;
         rgba[3] = mix(0, rgba[3], covered, 255);
         if (background[3]) lay_over(rgba, background, input.white, rgba[3], input.white);
     } else if (show == MASK) {

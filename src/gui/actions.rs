@@ -86,7 +86,9 @@ impl App {
             Command::MoveWipe(amount) => self.stage.wipe = (self.stage.wipe + amount).clamp(0.0, 1.0),
             Command::Pin => {
                 if let Some(result) = self.processors.result() {
-                    self.stage.sides.pin(result.clone(), text::chain_summary(&self.work.steps()));
+                    // The step being tuned is what will differ, and a whole chain would not fit the header.
+                    let tuned = self.work.links_from_selected().first().map(|link| vec![link.step.clone()]);
+                    self.stage.sides.pin(result.clone(), text::chain_summary(&tuned.unwrap_or(self.work.steps())));
                 }
             }
             Command::CompareWithFile => self.choose(Purpose::Compare(0)),

@@ -52,7 +52,9 @@ impl Toasts {
         if self.0.is_empty() {
             return;
         }
-        let area = Area::new(Id::unique("toasts")).order(Order::Tooltip).pivot(Align2::RIGHT_BOTTOM);
+        // A notice would only hide a dialog's buttons, but an error may be about that dialog.
+        let order = if self.0.iter().any(|toast| toast.is_error) { Order::Tooltip } else { Order::Middle };
+        let area = Area::new(Id::unique("toasts")).order(order).pivot(Align2::RIGHT_BOTTOM);
         area.fixed_pos(over.right_bottom() - vec2(PADDING, PADDING)).show(ctx, |ui| {
             for toast in &mut self.0 {
                 let reading_time = if toast.is_error { 10.0 } else { 2.5 + toast.text.len() as f64 / 20.0 };

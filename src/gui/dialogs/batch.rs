@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
 
-use eframe::egui::{Grid, ProgressBar, RichText, ScrollArea, TextEdit, TextStyle, Ui, vec2};
+use eframe::egui::{Checkbox, Grid, ProgressBar, RichText, ScrollArea, TextEdit, TextStyle, Ui, vec2};
 
 use super::export::quality_row;
 use super::{Dialog, Ending, buttons, modal};
@@ -39,6 +39,7 @@ pub struct BatchDialog {
     /// To read from, and to write to.
     pub folders: [String; 2],
     format: Option<Format>,
+    with_strokes: bool,
     running: Option<Task<()>>,
     news: Option<(Receiver<News>, Tally)>,
 }
@@ -48,11 +49,15 @@ impl BatchDialog {
         let beside = work.image.as_deref().and_then(Path::parent);
         let folders = beside
             .map(|folder| [folder.into(), folder.join("results")].map(|path: PathBuf| path.to_string_lossy().into()));
-        Self { folders: folders.unwrap_or_default(), format: None, running: None, news: None }
+        Self { folders: folders.unwrap_or_default(), format: None, with_strokes: false, running: None, news: None }
     }
 
     fn start(&mut self, app: &App) {
-        let ([from, to], format, steps) = (self.folders.clone().map(PathBuf::from), self.format, app.work.steps());
+        let ([from, to], format, mut steps) = (self.folders.clone().map(PathBuf::from), self.format, app.work.steps());
+        if !self.with_strokes {
+            // Only a cutout has any, and the others refuse.
+            steps.iter_mut().for_each(|step| _ = step.settings.set("strokes", None));
+        }
         let backend = if app.processors.card.is_ok() { Backend::Auto } else { Backend::Cpu };
         let ((sender, news), wake, quality) = (channel(), app.wake.clone(), Some(app.preferences.quality));
         let recogniser = app.recogniser.clone();
@@ -155,9 +160,11 @@ impl App {
         let ending = modal(&self.ctx, "Apply to a folder", 560.0, |ui| {
             one_line(ui, text::chain_summary(&self.work.steps()));
             browse = ui.add_enabled_ui(!is_running, |ui| batch.settings(ui, &mut self.preferences.quality)).inner;
-            ui.label(note(
-                "No input is overwritten. A rectangle and strokes keep their place as fractions of each picture.",
-            ));
+            if self.work.chain.has_strokes() {
+                let words = "Use the same strokes, for pictures that are all framed alike";
+                ui.add_enabled(!is_running, Checkbox::new(&mut batch.with_strokes, words));
+            }
+            ui.label(note("No input is overwritten. A rectangle keeps its place as fractions of each picture."));
             batch.news.iter().for_each(|(_, tally)| tally.show(ui));
             buttons(ui, |ui| {
                 let can_start = !is_running && batch.folders.iter().all(|folder| !folder.trim().is_empty());

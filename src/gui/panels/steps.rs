@@ -1,6 +1,6 @@
 //! The chain at the left: a card a step, with the selected one open.
 
-use eframe::egui::{Atom, Button, Checkbox, Frame, Response, RichText, ScrollArea, Sense, Stroke, Ui, vec2};
+use eframe::egui::{Atom, AtomExt, Button, Checkbox, Frame, Response, RichText, ScrollArea, Sense, Stroke, Ui, vec2};
 
 use crate::document::{MOST_STEPS, PRESETS, Preset};
 use crate::gui::app::App;
@@ -127,7 +127,7 @@ impl App {
                         note(if link.is_waiting() { "no rectangle yet".into() } else { text::summary(&link.step) })
                     }
                 };
-                let button = Button::new((name, summary, Atom::grow()))
+                let button = Button::new((name, summary.atom_shrink(true), Atom::grow()))
                     .gap(GAP)
                     .frame(false)
                     .truncate()

@@ -97,6 +97,11 @@ impl App {
     fn verdict(&self, ui: &Ui, sides: &[Side; 2]) -> [RichText; 2] {
         let (colours, comparison) = (palette(ui), &self.stage.comparison);
         let Some((difference, tolerance)) = comparison.outcome() else { return [note(""), note("")] };
+        // A result is meant to differ from what it was made of.
+        let is_before_and_after = sides.iter().any(|side| matches!(side.origin, Origin::Original | Origin::Input));
+        if is_before_and_after && difference.is_none() {
+            return [note("Shown at the same size"), note("")];
+        }
         let words = match comparison.differing_pixels() {
             many @ 1000.. => {
                 compare::verdict(difference, tolerance).replacen(&many.to_string(), &text::count(many as u64), 1)

@@ -153,6 +153,23 @@ fn a_batch_reports_a_bad_file_and_saves_the_rest() {
 }
 
 #[test]
+fn a_batch_uses_the_strokes_only_when_asked() {
+    let mut window = Window::new();
+    window.cut_out_the_disc();
+    let unstroked = window.result();
+    window.key(Key::K);
+    window.drag_on(0, &[[0.05, 0.1], [0.1, 0.1]]);
+    let stroked = window.result();
+    window.click("Apply to a folder…");
+    for expected in [unstroked, stroked] {
+        window.click("Start");
+        window.until(|window| window.text("Finished: 1 of 1 saved").is_some());
+        assert_eq!(read(&window.path("results/disc.png")), expected);
+        window.click("Use the same strokes, for pictures that are all framed alike");
+    }
+}
+
+#[test]
 fn the_file_dialog_is_browsed_by_clicking_and_asks_before_replacing() {
     let mut window = Window::new();
     let inner = write(&window.path("inner/old.png"), noise(disc().shape(), 3));

@@ -92,8 +92,10 @@ fn guidance(cells: &Cells, before: &[bool], advice: Option<&[i32]>) -> Vec<i32> 
         (contrast / (contrast.sqrt() + SHADING) + STEP_COST).min(FARTHEST)
     };
     let steps = cells.contrasts.each_ref().map(|contrasts| contrasts.iter().map(step).collect());
-    let costs: Vec<_> =
-        [KEEP | INSIDE, REMOVE, OUTSIDE].par_iter().map(|&flags| path_costs(cells, &steps, flags)).collect();
+    let costs: Vec<_> = [KEEP | INSIDE, REMOVE, OUTSIDE]
+        .par_iter()
+        .map(|&flags| path_costs(cells, &steps, cells.marks.iter().map(|mark| mark & flags != 0)))
+        .collect();
     let has_keep = costs[0].contains(&0.0);
     let grip = |own: f32, other: f32| (1.0 - own / GRIP_REACH.min(other / 2.0 + 0.01)).max(0.0);
     let pull = |cell: usize| {
@@ -104,13 +106,29 @@ fn guidance(cells: &Cells, before: &[bool], advice: Option<&[i32]>) -> Vec<i32> 
         // With no keep stroke, only what is close to background leans either way.
         let keep = if has_keep { keep } else { background.max(CLOSE) };
         let leaning = (background - keep) / (background + keep + 1.0);
-        let advice = advice.map_or(0, |advice| advice[cell]) as f32;
-        // Close to a stroke that the model did not follow, colour decides.
-        let trust = (costs[usize::from(advice > 0.0)][cell] / CLOSE).min(1.0).powi(2);
-        ((habit + LEANING * leaning + GRIP * (grip(keep, background) - grip(remove, keep))) * NAT as f32
-            + trust * advice) as i32
+        ((habit + LEANING * leaning + GRIP * (grip(keep, background) - grip(remove, keep))) * NAT as f32) as i32
     };
-    (0..cells.count()).map(pull).collect()
+    let mut pulls: Vec<i32> = (0..cells.count()).map(pull).collect();
+    if let Some(advice) = advice {
+        // Close to a stroke that the model did not follow, colour decides.
+        let costs =
+            [true, false].map(|side| path_costs(cells, &steps, unheeded(cells, before, advice, side).into_iter()));
+        for (cell, (pull, &advice)) in pulls.iter_mut().zip(advice).enumerate() {
+            *pull += (advice as f32 * (costs[usize::from(advice > 0)][cell] / CLOSE).min(1.0).powi(2)) as i32;
+        }
+    }
+    pulls
+}
+
+/// The cells of strokes that ask for a change to `side`, and that the advice mostly goes against.
+fn unheeded(cells: &Cells, before: &[bool], advice: &[i32], side: bool) -> Vec<bool> {
+    let disputed = cells.marks.iter().zip(before).map(|(&mark, &was)| was != side && certainty(mark) == Some(side));
+    let mut unheeded = vec![false; cells.count()];
+    for stroke in pieces(disputed.collect(), cells.width) {
+        let heeded = stroke.cells().filter(|&cell| (advice[cell] > 0) == side).count();
+        stroke.cells().for_each(|cell| unheeded[cell] = 2 * heeded < stroke.size());
+    }
+    unheeded
 }
 
 /// The contrast that noise alone gives: its median is about twice the lower quartile of all contrasts.
@@ -125,9 +143,9 @@ fn grain(cells: &Cells) -> f32 {
     }
 }
 
-/// The cost of the cheapest path from a cell with any of `flags`, by sweeps forth and back.
-fn path_costs(cells: &Cells, steps: &[Vec<f32>; 4], flags: u8) -> Vec<f32> {
-    let mut costs: Vec<f32> = cells.marks.iter().map(|mark| if mark & flags != 0 { 0.0 } else { FARTHEST }).collect();
+/// The cost of the cheapest path from any of the `starts`, by sweeps forth and back.
+fn path_costs(cells: &Cells, steps: &[Vec<f32>; 4], starts: impl Iterator<Item = bool>) -> Vec<f32> {
+    let mut costs: Vec<f32> = starts.map(|is_start| if is_start { 0.0 } else { FARTHEST }).collect();
     // A step off the grid costs `FARTHEST`, so where its offset leads does not matter.
     costs.resize(cells.count() + cells.width + 1, FARTHEST);
     let (offsets, lesser) = (cells.offsets(), |first: f32, second: f32| if first < second { first } else { second });

@@ -39,7 +39,8 @@ fn compose_row<T: Sample, const C: usize>(
     let cutout = |(source, covered, x): ([u32; 4], u32, i32)| {
         let solved = if covered % 255 == 0 { None } else { layer.get(x - area.left, y - area.top) };
         let [red, green, blue, alpha] = solved.map_or(source, |solved| own_colour::<T>(source, solved, covered));
-        [red, green, blue, mix(0, alpha, covered, 255)]
+        // Nobody who shares a cutout expects the old background to be in the file.
+        if covered == 0 { [0; 4] } else { [red, green, blue, mix(0, alpha, covered, 255)] }
     };
     let line = outline_width(scene.input.shape());
     match (view.show, view.background) {

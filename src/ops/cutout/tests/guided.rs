@@ -50,6 +50,13 @@ fn a_dab_takes_the_part_that_the_map_gives_it_whatever_its_colours() {
 }
 
 #[test]
+fn a_dab_stops_where_the_map_says_though_the_colour_goes_on() {
+    let (whole, rest) = (block(101, 200, 520, 333), block(101, 200, 300, 333));
+    let mask = attempt(&guided("remove 0.01 0.55,0.45", &whole, Some(&rest)), &scene(SIDE, SIDE, whole)).unwrap();
+    assert!(wrong_pixels(&mask, rest) < 3000);
+}
+
+#[test]
 fn colour_follows_a_stroke_that_the_map_ignores() {
     let (picture, [left, right]) = twins();
     let mask = attempt(&guided("keep 0.01 0.7,0.4 0.7,0.55", &left, None), &picture).unwrap();

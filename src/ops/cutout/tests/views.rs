@@ -21,7 +21,7 @@ fn every_view_keeps_the_objects_colours() {
     for view in [&cutout, &over, &tint, &outline] {
         assert_eq!(pixel(view, 50, 40)[..3], pixel(&picture, 50, 40));
     }
-    assert_eq!([cutout.sample(50, 40, 3), cutout.sample(5, 5, 3)], [255, 0]);
+    assert_eq!((cutout.sample(50, 40, 3), pixel(&cutout, 5, 5)), (255, vec![0; 4]));
     assert_eq!(pixel(&over, 5, 5), [0x10, 0x20, 0x30]);
     assert!(tint.sample(5, 5, 2) < picture.sample(5, 5, 2) * 3 / 4);
     let outlined: Vec<_> = (0..100).filter(|&x| pixel(&outline, x, 40) != pixel(&picture, x, 40)).collect();
