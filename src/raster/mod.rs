@@ -5,7 +5,7 @@ mod sample;
 mod shape;
 mod storage;
 
-pub use sample::{Sample, linear_to_srgb, luma, srgb_to_linear};
+pub use sample::{LUMA_WEIGHTS, Sample, linear_to_srgb, luma, srgb_to_linear};
 pub(crate) use sample::{with_kind, with_sample};
 pub use shape::{Channels, DEFAULT_PIXEL_LIMIT, Depth, Shape, set_pixel_limit};
 use storage::Storage;

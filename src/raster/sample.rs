@@ -47,10 +47,13 @@ macro_rules! sample {
 sample!(u8, U8);
 sample!(u16, U16);
 
+/// For red, green and blue, in 65536ths.
+pub const LUMA_WEIGHTS: [u32; 3] = [19595, 38470, 7471];
+
 /// BT.601 luma at the samples' own depth, rounded.
 #[inline(always)]
 pub fn luma(red: u32, green: u32, blue: u32) -> u32 {
-    (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16
+    (LUMA_WEIGHTS[0] * red + LUMA_WEIGHTS[1] * green + LUMA_WEIGHTS[2] * blue + 32768) >> 16
 }
 
 /// Evaluates an expression with the named type standing for a depth's sample type.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::group::{GROUP, Tap, weighted_sums, with_vectors, woven};
-use super::light::{LinearLight, unpack, with_alpha_stride};
+use super::light::{LinearLight, unpack, unpack_vector, with_alpha_stride};
 use crate::cpu::{Level, prefetch_ahead, simd};
 use crate::raster::{Raster, Sample, with_sample};
 
@@ -67,11 +67,7 @@ impl<T: Sample> Columns<'_, T> {
                         prefetch_ahead(samples, PREFETCH_BYTES + line);
                     }
                     for (value, samples) in values.iter_mut().zip(samples.chunks_exact(lanes)) {
-                        *value = S::f32s::from_fn(
-                            simd,
-                            #[inline(always)]
-                            |lane| unpack::<T, A>(samples, lane, linear),
-                        );
+                        *value = unpack_vector::<S, T, A>(simd, samples, linear);
                     }
                 },
             );

@@ -49,6 +49,48 @@ pub fn unpack<T: Sample, const ALPHA_EVERY: usize>(samples: &[T], index: usize, 
     }
 }
 
+/// `unpack` on a vector's worth of samples.
+#[inline(always)]
+pub fn unpack_vector<S: Simd, T: Sample, const ALPHA_EVERY: usize>(
+    simd: S,
+    samples: &[T],
+    linear: Option<&LinearLight>,
+) -> S::f32s {
+    if linear.is_some() {
+        return S::f32s::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| unpack::<T, ALPHA_EVERY>(samples, lane, linear),
+        );
+    }
+    let values = S::f32s::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| samples[lane].to_f32(),
+    );
+    if ALPHA_EVERY == 0 {
+        return values;
+    }
+    let (alphas, is_alpha) = alphas::<S, ALPHA_EVERY>(simd, values);
+    is_alpha.select(values, values * alphas)
+}
+
+/// In each lane its pixel's alpha, and which lanes are alpha themselves.
+#[inline(always)]
+fn alphas<S: Simd, const C: usize>(simd: S, values: S::f32s) -> (S::f32s, S::mask32s) {
+    let bytes = S::u8s::from_fn(
+        simd,
+        #[inline(always)]
+        |byte| (byte % 16 | 4 * (C - 1)) as u8,
+    );
+    let channels = S::f32s::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| (lane % C) as f32,
+    );
+    (values.bitcast::<S::u8s>().swizzle_dyn_within_blocks(bytes).bitcast(), channels.simd_eq((C - 1) as f32))
+}
+
 /// Evaluates an expression with the named constant as `unpack`'s `ALPHA_EVERY`.
 macro_rules! with_alpha_stride {
     ($channels:expr, $A:ident => $body:expr) => {
@@ -80,8 +122,8 @@ pub fn pack<T: Sample>(
 ) {
     simd!(level, simd => {
         match channels {
-            Channels::GreyAlpha => divide_by_alpha::<2>(values),
-            Channels::Rgba => divide_by_alpha::<4>(values),
+            Channels::GreyAlpha => divide_by_alpha::<_, 2>(simd, values),
+            Channels::Rgba => divide_by_alpha::<_, 4>(simd, values),
             _ => {}
         }
         if let Some(tables) = linear {
@@ -135,8 +177,16 @@ pub fn round_block<S: Simd>(simd: S, values_at: impl Fn(usize) -> f32x16<S>, byt
 }
 
 #[inline(always)]
-fn divide_by_alpha<const C: usize>(values: &mut [f32]) {
-    for pixel in values.as_chunks_mut::<C>().0 {
+fn divide_by_alpha<S: Simd, const C: usize>(simd: S, values: &mut [f32]) {
+    let (mut vectors, [zero, one]) =
+        (values.chunks_exact_mut(S::f32s::LEN), [S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 1.0)]);
+    for vector in &mut vectors {
+        let values = S::f32s::from_slice(simd, vector);
+        let (alphas, is_alpha) = alphas::<S, C>(simd, values);
+        let scales = alphas.simd_gt(FAINTEST_ALPHA).select(one / alphas, zero);
+        is_alpha.select(values, (values * scales).max(zero).min(f32::from(u16::MAX))).store_slice(vector);
+    }
+    for pixel in vectors.into_remainder().as_chunks_mut::<C>().0 {
         let alpha = pixel[C - 1];
         let scale = if alpha > FAINTEST_ALPHA { 1.0 / alpha } else { 0.0 };
         for colour in &mut pixel[..C - 1] {

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
+use fearless_simd::prelude::*;
+
 use crate::cpu::{fill_bands, simd};
 use crate::cuda::{DeviceRaster, Gpu, Grid, Kernel, Module, module};
 use crate::error::Result;
 use crate::ops::Job;
-use crate::raster::{Channels, Raster, Sample, Shape, luma, with_kind};
+use crate::raster::{Channels, Depth, LUMA_WEIGHTS, Raster, Sample, Shape, luma, with_kind};
 
 const MODULE: Module = module!("planes");
 const BAND: usize = 32;
@@ -21,48 +23,82 @@ pub fn luma_at(raster: &Raster, x: usize, y: usize) -> u32 {
 
 /// Luma and alpha, each as a grey raster.
 pub fn split<'a>(input: &'a Raster, job: &Job) -> Result<(Cow<'a, Raster>, Option<Raster>)> {
-    let channels = input.shape().channels;
+    let (channels, level) = (input.shape().channels, job.simd);
     if channels == Channels::Grey {
         return Ok((Cow::Borrowed(input), None));
     }
     with_kind!(input.shape(), T, C => {
-        let [red, green, blue] = if C < 3 { [0; 3] } else { [0, 1, 2] };
-        let grey = plane::<T, C>(input, job, |pixel| T::from_level(luma(pixel[red].level(), pixel[green].level(), pixel[blue].level())))?;
-        Ok((Cow::Owned(grey), channels.has_alpha().then(|| plane::<T, C>(input, job, |pixel| pixel[C - 1])).transpose()?))
+        let grey = plane::<T, C>(input, job, |pixels, band| simd!(level, simd => fill_luma(simd, pixels, band)))?;
+        let fill_alpha = |pixels: &[[T; C]], band: &mut [T]| {
+            simd!(level, _simd => band.iter_mut().zip(pixels).for_each(|(sample, pixel)| *sample = pixel[C - 1]));
+        };
+        Ok((Cow::Owned(grey), channels.has_alpha().then(|| plane(input, job, fill_alpha)).transpose()?))
     })
 }
 
+/// `fill` gets the pixels from a band's first to the picture's last.
 fn plane<T: Sample, const C: usize>(
     input: &Raster,
     job: &Job,
-    of_pixel: impl Fn(&[T; C]) -> T + Sync,
+    fill: impl Fn(&[[T; C]], &mut [T]) + Sync,
 ) -> Result<Raster> {
-    let (mut plane, level) = (Raster::for_overwrite(input.shape().with_channels(Channels::Grey)), job.simd);
+    let mut plane = Raster::for_overwrite(input.shape().with_channels(Channels::Grey));
     let pixels = input.samples::<T>().as_chunks().0;
-    fill_bands(
-        &mut plane,
-        BAND,
-        &job.cancel,
-        || (),
-        |(), top, band: &mut [T]| {
-            simd!(level, _simd => for (sample, pixel) in band.iter_mut().zip(&pixels[top * input.width()..]) {
-                *sample = of_pixel(pixel);
-            });
-        },
-    )?;
+    fill_bands(&mut plane, BAND, &job.cancel, || (), |(), top, band| fill(&pixels[top * input.width()..], band))?;
     Ok(plane)
+}
+
+#[inline(always)]
+fn fill_luma<S: Simd, T: Sample, const C: usize>(simd: S, pixels: &[[T; C]], band: &mut [T]) {
+    let done = match T::DEPTH == Depth::U8 && C >= 3 {
+        true => {
+            luma_of_bytes::<S, C>(simd, bytemuck::cast_slice(pixels.as_flattened()), bytemuck::cast_slice_mut(band))
+        }
+        false => 0,
+    };
+    for (sample, pixel) in band[done..].iter_mut().zip(&pixels[done..]) {
+        *sample =
+            if C < 3 { pixel[0] } else { T::from_level(luma(pixel[0].level(), pixel[1].level(), pixel[2].level())) };
+    }
+}
+
+/// Does whole vectors, and returns how many pixels that was. The compiler does not find this shuffle by itself.
+#[inline(always)]
+fn luma_of_bytes<S: Simd, const C: usize>(simd: S, bytes: &[u8], band: &mut [u8]) -> usize {
+    let (lanes, mut done) = (S::u32s::LEN, 0);
+    let pixel_a_lane = S::u8s::from_fn(
+        simd,
+        #[inline(always)]
+        |byte| (byte / 4 * C + byte % 4) as u8,
+    );
+    for (output, bytes) in
+        band.chunks_exact_mut(4 * lanes).zip(bytes.windows((3 * C + 4) * lanes).step_by(4 * C * lanes))
+    {
+        let mut levels = [S::u32s::splat(simd, 0); 4];
+        for (index, levels) in levels.iter_mut().enumerate() {
+            let pixels = S::u8s::from_slice(simd, &bytes[index * C * lanes..][..4 * lanes]).swizzle_dyn(pixel_a_lane);
+            let ([red, green, blue], pixels) = (LUMA_WEIGHTS, pixels.bitcast::<S::u32s>());
+            *levels =
+                ((pixels & 0xff) * red + ((pixels >> 8) & 0xff) * green + ((pixels >> 16) & 0xff) * blue + 32768) >> 16;
+        }
+        let [low, high] = [levels[0].saturating_narrow(levels[1]), levels[2].saturating_narrow(levels[3])];
+        low.saturating_narrow(high).store_slice(output);
+        done += output.len();
+    }
+    done
 }
 
 pub fn join(colour: Raster, alpha: Option<&Raster>, job: &Job) -> Result<Raster> {
     let Some(alpha) = alpha else { return Ok(colour) };
-    let shape = with_alpha(colour.shape());
+    let (shape, level) = (with_alpha(colour.shape()), job.simd);
     let mut joined = Raster::for_overwrite(shape);
     with_kind!(shape, T, C => fill_bands(&mut joined, BAND, &job.cancel, || (), |(), top, band: &mut [T]| {
-        let colours = colour.samples::<T>()[top * colour.shape().row_samples()..].chunks_exact(C.max(2) - 1);
-        for ((pixel, colour), alpha) in band.as_chunks_mut::<C>().0.iter_mut().zip(colours).zip(&alpha.samples::<T>()[top * shape.width..]) {
-            pixel[..C - 1].copy_from_slice(colour);
+        let colours = colour.samples::<T>()[top * colour.shape().row_samples()..].as_chunks::<{ if C < 3 { 1 } else { 3 } }>().0;
+        let (pixels, alphas) = (band.as_chunks_mut::<C>().0, &alpha.samples::<T>()[top * shape.width..]);
+        simd!(level, _simd => for ((pixel, colour), alpha) in pixels.iter_mut().zip(colours).zip(alphas) {
+            pixel[..colour.len()].copy_from_slice(colour);
             pixel[C - 1] = *alpha;
-        }
+        });
     }))?;
     Ok(joined)
 }
