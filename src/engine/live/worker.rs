@@ -11,7 +11,7 @@ use crate::cpu::lock;
 use crate::engine::{Guided, ModelTimes, Outcome, Recogniser, Runner, Timings};
 use crate::error::{Result, catch_panic};
 use crate::io::Picture;
-use crate::ops::{Plan, Step};
+use crate::ops::{Plan, Step, resize};
 use crate::raster::Raster;
 
 /// A chain that last took longer than this gets a draft.
@@ -262,11 +262,13 @@ impl Thread {
     }
 
     fn is_quick(&self, request: &Request) -> bool {
-        let operations = |request: &Request| request.steps.iter().map(|step| step.operation).collect::<Vec<_>>();
+        // Another size makes the last time no guide.
+        let outline =
+            |step: &Step| if *step.operation == resize::OPERATION { step.clone() } else { Step::new(step.operation) };
+        let outlines = |request: &Request| request.steps.iter().map(outline).collect::<Vec<_>>();
         request.steps.is_empty()
             || self.last.as_ref().is_some_and(|(last, time)| {
-                let alike =
-                    last.source.exhibit.id == request.source.exhibit.id && operations(last) == operations(request);
+                let alike = last.source.exhibit.id == request.source.exhibit.id && outlines(last) == outlines(request);
                 last.computes_as(request) || (alike && *time < QUICK)
             })
     }

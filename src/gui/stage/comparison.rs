@@ -34,6 +34,10 @@ pub fn should_match(sides: &[Side; 2]) -> bool {
     })
 }
 
+pub fn is_before_and_after(sides: &[Side; 2]) -> bool {
+    sides.iter().any(|side| matches!(side.origin, Origin::Original | Origin::Input))
+}
+
 impl Comparison {
     /// `gain` asks for the map as well.
     pub fn update(
@@ -52,8 +56,10 @@ impl Comparison {
         }
         let [Some(first), Some(second)] = sides.each_ref().map(|side| side.exhibit.clone()) else { return };
         let (ids, rasters) = ([first.id, second.id], [first.raster().clone(), second.raster().clone()]);
+        // Unasked, a large result is not held against its own input: that would delay the next change.
+        let is_costly = is_before_and_after(sides) && rasters[0].shape().pixels() > LARGE;
         // Comparing while a processor runs would spoil its time.
-        if processors.is_working() || sides.iter().any(|side| !side.is_final) {
+        if (is_costly && gain.is_none()) || processors.is_working() || sides.iter().any(|side| !side.is_final) {
             return self.insight = Derived::default();
         }
         if let Some(gain) = gain {
@@ -65,10 +71,8 @@ impl Comparison {
         let pair = *self.pair.insert((ids, tolerance));
         let [first, second] = rasters.clone();
         self.difference.request(pair, wake, move |_| Ok(compare::difference(&first, &second, pair.1)));
-        // A large result is not held against its own input: that would cost seconds after every change.
-        let is_before_and_after = sides.iter().any(|side| matches!(side.origin, Origin::Original | Origin::Input));
         let differ = self.outcome().is_some_and(|(difference, _)| difference.is_none_or(|found| found.worst.is_some()));
-        if differ && !(is_before_and_after && rasters[0].shape().pixels() > LARGE) {
+        if differ && !is_costly {
             // A diagnosis speaks of the second picture, so a file or a kernel goes there.
             let mut rasters = rasters;
             rasters.rotate_left(matches!(sides[0].origin, Origin::File | Origin::Kernel).into());

@@ -3,7 +3,7 @@
 use eframe::egui::containers::menu::MenuButton;
 use eframe::egui::{Align, Button, Direction, Layout, Rect, RichText, Ui, vec2};
 
-use super::comparison::should_match;
+use super::comparison::{is_before_and_after, should_match};
 use super::{Origin, Side};
 use crate::compare;
 use crate::gui::app::App;
@@ -98,8 +98,7 @@ impl App {
         let (colours, comparison) = (palette(ui), &self.stage.comparison);
         let Some((difference, tolerance)) = comparison.outcome() else { return [note(""), note("")] };
         // A result is meant to differ from what it was made of.
-        let is_before_and_after = sides.iter().any(|side| matches!(side.origin, Origin::Original | Origin::Input));
-        if is_before_and_after && difference.is_none() {
+        if is_before_and_after(sides) && difference.is_none() {
             return [note("Shown at the same size"), note("")];
         }
         let words = match comparison.differing_pixels() {

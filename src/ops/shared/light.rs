@@ -81,7 +81,7 @@ fn alphas<S: Simd, const C: usize>(simd: S, values: S::f32s) -> (S::f32s, S::mas
     let bytes = S::u8s::from_fn(
         simd,
         #[inline(always)]
-        |byte| (byte % 16 | 4 * (C - 1)) as u8,
+        |byte| ((byte % 16) | (4 * (C - 1))) as u8,
     );
     let channels = S::f32s::from_fn(
         simd,
