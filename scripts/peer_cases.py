@@ -35,7 +35,7 @@ def opencv(pictures: Pictures) -> dict[str, Work]:
         return cv2.GaussianBlur(source, (taps(sigma),) * 2, sigma, dst=into)
 
     def sobel() -> Any:
-        gx, gy = cv2.spatialGradient(cv2.GaussianBlur(grey, (3, 3), 0, dst=one), *gradients)
+        gx, gy = cv2.spatialGradient(cv2.GaussianBlur(grey, (3, 3), 0, dst=one), gradients[0], gradients[1])
         return cv2.add(cv2.convertScaleAbs(gx, one, alpha=0.5), cv2.convertScaleAbs(gy, other, alpha=0.5), dst=one)
 
     return {
