@@ -16,6 +16,8 @@ use crate::raster::Raster;
 /// How far to either side of the edge alpha is solved: a share of the rectangle's size, within bounds.
 const BAND_SHARE: f64 = 1.0 / 300.0;
 const BAND_RADII: [i32; 2] = [4, 16];
+/// The model also finds outlines between like colours, which a wide band would only smear.
+const GUIDED_BAND_RADII: [i32; 2] = [2, 16];
 /// How far sure colours are looked for, as a share of the rectangle's size.
 const REACH_SHARE: f64 = 0.4;
 /// Wisps stand out from the mean of a block that is wider than a cell, and at least 8 pixels.
@@ -190,7 +192,8 @@ impl Cutout {
         let plane = match edge {
             Edge::Hard => processor.hard_layer(pixels, &labels)?,
             Edge::Soft => {
-                let radius = ((rect.size() * BAND_SHARE) as i32).clamp(BAND_RADII[0], BAND_RADII[1]);
+                let [least, most] = if self.selection.map.is_some() { GUIDED_BAND_RADII } else { BAND_RADII };
+                let radius = ((rect.size() * BAND_SHARE) as i32).clamp(least, most);
                 let nearby = spread(processor, &labels, radius, Spread::Disagreement)?;
                 processor.soft_layer(pixels, labels, &nearby, (rect.size() * REACH_SHARE) as i32 + 4 * radius)?
             }
