@@ -143,6 +143,22 @@ fn a_tiffs_palette_and_associated_alpha_are_undone() {
 }
 
 #[test]
+fn inks_keep_their_alpha() {
+    let cyan_and_black = |kind: ExtraSamples, inks: [u8; 10]| {
+        let mut file = Cursor::new(Vec::new());
+        let mut encoder = TiffEncoder::new(&mut file).unwrap();
+        let mut image = encoder.new_image::<colortype::CMYK8>(2, 1).unwrap();
+        image.extra_samples(&[kind]).unwrap();
+        image.write_data(&inks).unwrap();
+        decoded(file.get_ref()).picture.raster.bytes().to_vec()
+    };
+    let (straight, premultiplied) = ([255, 0, 0, 0, 51, 0, 0, 0, 255, 255], [51, 0, 0, 0, 51, 0, 0, 0, 255, 255]);
+    assert_eq!(cyan_and_black(ExtraSamples::UnassociatedAlpha, straight), [0, 255, 255, 51, 0, 0, 0, 255]);
+    assert_eq!(cyan_and_black(ExtraSamples::AssociatedAlpha, premultiplied), [0, 255, 255, 51, 0, 0, 0, 255]);
+    assert_eq!(cyan_and_black(ExtraSamples::Unspecified, straight), [0, 255, 255, 0, 0, 0]);
+}
+
+#[test]
 fn floats_become_16_bit_with_a_notice() {
     let loaded =
         decoded(&[b"Pf\n1 2\n-1.0\n".as_slice(), &0.214_041_14f32.to_le_bytes(), &1f32.to_le_bytes()].concat());

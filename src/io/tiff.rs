@@ -1,6 +1,7 @@
 //! TIFF, through the `tiff` crate, which hands over samples as they are stored.
 
 use std::io::Cursor;
+use std::ops::Range;
 
 use tiff::decoder::{BufferLayoutPreference, Decoder, DecodingResult, Limits, ifd::Value};
 use tiff::encoder::colortype::{Gray8, Gray16, RGB8, RGB16};
@@ -39,16 +40,12 @@ pub fn decode(source: &mut dyn Source) -> Coded<Decoded> {
     let mut decoded = match model {
         WHITE_IS_ZERO | BLACK_IS_ZERO => read_samples(&mut decoder, 1)?,
         RGB | Y_CB_CR => read_samples(&mut decoder, 3)?,
-        INKS => read_samples(&mut decoder, 4)?,
+        INKS => read_inks(&mut decoder, profile.take().as_deref())?,
         PALETTE => read_palette(&mut decoder)?.into(),
         _ => return Err(load::refusal("Lab or LogLuv TIFF").into()),
     };
-    match model {
-        INKS => decoded.raster = colour::inks_to_srgb(&decoded.raster, profile.take().as_deref()),
-        Y_CB_CR => {
-            with_sample!(decoded.raster.shape().depth, T => colour::y_cb_cr_to_rgb(decoded.raster.samples_mut::<T>()))
-        }
-        _ => {}
+    if model == Y_CB_CR {
+        with_sample!(decoded.raster.shape().depth, T => colour::y_cb_cr_to_rgb(decoded.raster.samples_mut::<T>()));
     }
 
     let [across, down] = [Tag::XResolution, Tag::YResolution].map(|tag| match decoder.get_tag(tag) {
@@ -62,14 +59,52 @@ pub fn decode(source: &mut dyn Source) -> Coded<Decoded> {
     Ok(decoded)
 }
 
-/// Reads the first `colours` samples of each pixel, and alpha. Four inks come back as RGBA.
+#[derive(Clone, Copy, PartialEq)]
+enum Alpha {
+    Straight,
+    Premultiplied,
+}
+
+/// What follows the first `colours` samples of each pixel.
+fn alpha_after(decoder: &mut Decoder<&mut dyn Source>, colours: usize) -> Coded<Option<Alpha>> {
+    let has_more = usize::from(decoder.colortype()?.num_samples()) > colours;
+    let kinds = decoder.get_tag_u16_vec(Tag::ExtraSamples).unwrap_or_default();
+    Ok(match kinds.first().copied().and_then(ExtraSamples::from_u16) {
+        Some(ExtraSamples::Unspecified) => None,
+        Some(ExtraSamples::AssociatedAlpha) => has_more.then_some(Alpha::Premultiplied),
+        _ => has_more.then_some(Alpha::Straight),
+    })
+}
+
+/// Reads the first `colours` samples of each pixel, and alpha.
 fn read_samples(decoder: &mut Decoder<&mut dyn Source>, colours: usize) -> Coded<Decoded> {
+    let alpha = alpha_after(decoder, colours)?;
+    read_channels(decoder, 0..colours + usize::from(alpha.is_some()), alpha == Some(Alpha::Premultiplied))
+}
+
+/// Four inks fill a raster, so their alpha is read apart.
+fn read_inks(decoder: &mut Decoder<&mut dyn Source>, profile: Option<&[u8]>) -> Coded<Decoded> {
+    let mut decoded = read_channels(decoder, 0..4, false)?;
+    let Some(kind) = alpha_after(decoder, 4)? else {
+        return Ok(Decoded { raster: colour::inks_to_srgb(&decoded.raster, profile), ..decoded });
+    };
+    let alpha = read_channels(decoder, 4..5, false)?.raster;
+    let (inks, depth) = (&mut decoded.raster, alpha.shape().depth);
+    with_sample!(depth, T => {
+        if kind == Alpha::Premultiplied {
+            inks.samples_mut::<T>().chunks_exact_mut(4).zip(alpha.samples()).for_each(|(inks, alpha)| divide(inks, *alpha));
+        }
+        let mut raster = colour::inks_to_srgb(inks, profile).converted(Channels::Rgba, depth).into_owned();
+        raster.samples_mut::<T>().chunks_exact_mut(4).zip(alpha.samples()).for_each(|(pixel, alpha)| pixel[3] = *alpha);
+        Ok(Decoded { raster, ..decoded })
+    })
+}
+
+/// Reads up to four samples of each pixel. If they are `premultiplied`, the last is alpha.
+fn read_channels(decoder: &mut Decoder<&mut dyn Source>, wanted: Range<usize>, premultiplied: bool) -> Coded<Decoded> {
     let ((width, height), kind) = (decoder.dimensions()?, decoder.colortype()?);
     let (stored_channels, bits) = (usize::from(kind.num_samples()), kind.bit_depth());
-    let extra = decoder.get_tag_u16_vec(Tag::ExtraSamples).ok().and_then(|kinds| kinds.first().copied());
-    let has_alpha = colours < 4 && stored_channels > colours && extra != Some(ExtraSamples::Unspecified.to_u16());
-    let premultiplied = has_alpha && extra == Some(ExtraSamples::AssociatedAlpha.to_u16());
-    let channels = Channels::ALL[colours + usize::from(has_alpha) - 1];
+    let channels = Channels::ALL[wanted.len() - 1];
     let depth = if bits > 8 { Depth::U16 } else { Depth::U8 };
     let shape = Shape { width: width as usize, height: height as usize, channels, depth }.checked()?;
     if stored_channels > 8 {
@@ -77,7 +112,8 @@ fn read_samples(decoder: &mut Decoder<&mut dyn Source>, colours: usize) -> Coded
     }
 
     let mut stored = DecodingResult::U8(Vec::new());
-    let place = Placement::new(&decoder.read_image_to_buffer(&mut stored)?, shape, bits.into(), stored_channels);
+    let layout = decoder.read_image_to_buffer(&mut stored)?;
+    let place = Placement::new(&layout, shape, bits.into(), stored_channels, wanted.start);
     let floats = |values: Vec<f32>| float::to_16_bits(shape, &values, Light::Encoded, premultiplied);
     let narrowed =
         |raster: Raster| Decoded { notices: vec![format!("its {bits}-bit values became 16-bit")], ..raster.into() };
@@ -100,25 +136,26 @@ fn read_samples(decoder: &mut Decoder<&mut dyn Source>, colours: usize) -> Coded
     Ok(decoded)
 }
 
-/// How many bits apart the decoder's buffer has its rows, pixels and channels.
+/// In bits: where the decoder's buffer has the first sample, and how far apart its rows, pixels and channels.
 struct Placement {
     shape: Shape,
+    first: usize,
     row: usize,
     pixel: usize,
     channel: usize,
 }
 
 impl Placement {
-    fn new(layout: &BufferLayoutPreference, shape: Shape, bits: usize, channels: usize) -> Self {
+    fn new(layout: &BufferLayoutPreference, shape: Shape, bits: usize, channels: usize, skipped: usize) -> Self {
         let [row, plane] = [layout.row_stride, layout.plane_stride].map(|bytes| 8 * bytes.map_or(0, usize::from));
         let (pixel, channel) = if layout.planes > 1 { (bits, plane) } else { (bits * channels, bits) };
-        Self { shape, row, pixel, channel }
+        Self { shape, first: skipped * channel, row, pixel, channel }
     }
 
     fn gather<T>(&self, at_bit: impl Fn(usize) -> T) -> Vec<T> {
         let mut samples = Vec::with_capacity(self.shape.row_samples() * self.shape.height);
         for y in 0..self.shape.height {
-            for start in (0..self.shape.width).map(|x| y * self.row + x * self.pixel) {
+            for start in (0..self.shape.width).map(|x| self.first + y * self.row + x * self.pixel) {
                 samples.extend((0..self.shape.channels.count()).map(|channel| at_bit(start + channel * self.channel)));
             }
         }
@@ -132,10 +169,15 @@ impl Placement {
 
 fn divide_by_alpha<T: Sample>(samples: &mut [T], channels: usize) {
     for pixel in samples.chunks_exact_mut(channels) {
-        let alpha = pixel[channels - 1].level().max(1);
-        for sample in &mut pixel[..channels - 1] {
-            *sample = T::from_level(((sample.level() * T::WHITE + alpha / 2) / alpha).min(T::WHITE));
-        }
+        let (colours, alpha) = pixel.split_at_mut(channels - 1);
+        divide(colours, alpha[0]);
+    }
+}
+
+fn divide<T: Sample>(colours: &mut [T], alpha: T) {
+    let alpha = alpha.level().max(1);
+    for sample in colours {
+        *sample = T::from_level(((sample.level() * T::WHITE + alpha / 2) / alpha).min(T::WHITE));
     }
 }
 
