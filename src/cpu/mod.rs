@@ -1,6 +1,7 @@
 //! Running on every core, with the widest SIMD that the processor has.
 
 mod scratch;
+mod windows;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -10,6 +11,7 @@ use fearless_simd::{Simd, SimdBase};
 use rayon::prelude::*;
 
 pub use self::scratch::Scratch;
+pub use self::windows::Windows;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::raster::{Raster, Sample};

@@ -7,8 +7,9 @@ use crate::ops::Job;
 use crate::ops::shared::border::Border;
 use crate::ops::shared::gaussian::cpu::{BlurredRows, PIECE};
 use crate::ops::shared::group::GROUP;
+use crate::ops::shared::light::pack;
 use crate::ops::shared::planes;
-use crate::raster::{Raster, Sample, with_sample};
+use crate::raster::{Channels, Raster, Sample, with_sample};
 
 pub fn run(dog: &Dog, input: &Raster, job: &Job) -> Result<Raster> {
     let halve_both = |(grey, alpha): &(Cow<Raster>, Option<Raster>)| -> Result<_> {
@@ -48,27 +49,28 @@ fn difference(dog: &Dog, grey: &Raster, job: &Job) -> Result<Raster> {
             let count = PIECE.min(grey.width() - start);
             let [first, second] = blurred.each_mut().map(|rows| rows.pieces(start, count));
             for ((row, first), second) in band.chunks_exact_mut(grey.width()).zip(first).zip(second) {
-                simd!(level, _simd => show(dog, first, second, &mut row[start..start + count]));
+                simd!(level, _simd => show::<T>(dog, first, second));
+                pack(level, first, Channels::Grey, None, &mut row[start..start + count]);
             }
         }
     }))?;
     Ok(output)
 }
 
+/// Leaves the levels to show in `first`. Each view has its own loop, since one with a `match` is not vectorised.
 #[inline(always)]
-fn show<T: Sample>(&Dog { show, gain, .. }: &Dog, first: &[f32], second: &[f32], output: &mut [T]) {
-    let (mid_grey, per_level) = (T::DEPTH.mid_grey() as f32, T::DEPTH.per_8_bit_level() as f32);
-    for ((sample, first), second) in output.iter_mut().zip(first).zip(second) {
-        let difference = gain * (first - second);
-        *sample = T::from_f32(match show {
-            Show::Abs | Show::Pyramid => difference.abs(),
-            Show::Signed => mid_grey + difference,
-            Show::Points => {
-                // From 16 on, the square saturates to white.
-                let strength = (difference.abs() / per_level).floor();
-                if strength < 4.0 { 0.0 } else { strength * strength * per_level }
-            }
-        });
+fn show<T: Sample>(&Dog { show, gain, .. }: &Dog, first: &mut [f32], second: &[f32]) {
+    let (mid_grey, per_level, white) = (T::DEPTH.mid_grey() as f32, T::DEPTH.per_8_bit_level() as f32, T::WHITE as f32);
+    let differences = first.iter_mut().zip(second).map(|(first, second)| (gain * (*first - second), first));
+    let clipped = |level: f32| if level < white { level } else { white };
+    match show {
+        Show::Abs | Show::Pyramid => differences.for_each(|(difference, level)| *level = clipped(difference.abs())),
+        Show::Signed => differences.for_each(|(difference, level)| *level = (mid_grey + difference).clamp(0.0, white)),
+        Show::Points => differences.for_each(|(difference, level)| {
+            // From 16 on, the square saturates to white.
+            let strength = (difference.abs() / per_level).floor();
+            *level = if strength < 4.0 { 0.0 } else { clipped(strength * strength * per_level) };
+        }),
     }
 }
 

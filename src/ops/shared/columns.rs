@@ -4,20 +4,20 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::group::{GROUP, Tap, weighted_sums, with_vectors, woven};
+use super::group::{GROUP, Taps, weighted_sums};
 use super::light::{LinearLight, unpack, unpack_vector, with_alpha_stride};
-use crate::cpu::{Level, prefetch_ahead, simd};
+use super::weave::weave;
+use crate::cpu::{Level, Windows, prefetch_ahead, simd};
 use crate::raster::{Raster, Sample, with_sample};
 
 const PREFETCH_BYTES: usize = 256;
 
-/// Makes a group of rows, woven: sample `i` of row `r` is `output[GROUP * i + r]`. A vector then holds
-/// few pixels, which suits the pass along the rows. `span` is a run of whole pixels.
+/// Makes a group of rows, woven. `span` is a run of whole pixels.
 pub fn filter_columns(
     level: Level,
     source: &Raster,
     linear: Option<&LinearLight>,
-    taps: &[Tap],
+    taps: &Taps,
     span: Range<usize>,
     output: &mut [f32],
 ) {
@@ -34,14 +34,19 @@ pub fn filter_columns(
 struct Columns<'a, T> {
     samples: &'a [T],
     row_length: usize,
-    taps: &'a [Tap],
+    taps: &'a Taps,
     count: usize,
 }
 
 impl<T: Sample> Columns<'_, T> {
     #[inline(always)]
     fn filter<S: Simd, const A: usize>(&self, simd: S, linear: Option<&LinearLight>, output: &mut [f32]) {
-        with_vectors!(S, N => self.filter_in_blocks::<S, A, N>(simd, linear, output))
+        // As many vectors an output as keep their sums in registers. Weighting by alpha needs registers too.
+        match (S::f32s::LEN, A) {
+            (16, _) => self.filter_in_blocks::<S, A, 6>(simd, linear, output),
+            (8, 0) => self.filter_in_blocks::<S, A, 3>(simd, linear, output),
+            _ => self.filter_in_blocks::<S, A, 2>(simd, linear, output),
+        }
     }
 
     #[inline(always)]
@@ -55,14 +60,16 @@ impl<T: Sample> Columns<'_, T> {
         if self.count < block {
             return self.filter_plainly::<A>(linear, output);
         }
+        let (stages, row_length) = (self.taps.stages(), self.row_length);
         // The last block steps back to end with the span.
         for start in (0..self.count).step_by(block).map(|start| start.min(self.count - block)) {
+            let column = Windows::new(&self.samples[start..], block);
             let sums = weighted_sums::<S, N>(
                 simd,
-                self.taps,
+                &stages,
                 #[inline(always)]
                 |row, values| {
-                    let samples = &self.samples[row * self.row_length + start..][..block];
+                    let samples = column.at(row * row_length);
                     for line in (0..size_of_val(samples)).step_by(64) {
                         prefetch_ahead(samples, PREFETCH_BYTES + line);
                     }
@@ -73,10 +80,7 @@ impl<T: Sample> Columns<'_, T> {
             );
             let output = &mut output[GROUP * start..][..GROUP * block];
             for (index, output) in output.chunks_exact_mut(GROUP * lanes).enumerate() {
-                let vectors = woven::<S>([sums[0][index], sums[1][index], sums[2][index], sums[3][index]]);
-                for (vector, target) in vectors.iter().zip(output.chunks_exact_mut(lanes)) {
-                    vector.store_slice(target);
-                }
+                weave(simd, [sums[0][index], sums[1][index], sums[2][index], sums[3][index]], output);
             }
         }
     }
@@ -86,7 +90,7 @@ impl<T: Sample> Columns<'_, T> {
     fn filter_plainly<const A: usize>(&self, linear: Option<&LinearLight>, output: &mut [f32]) {
         for (column, sums) in output.as_chunks_mut::<GROUP>().0[..self.count].iter_mut().enumerate() {
             *sums = [0.0; GROUP];
-            for tap in self.taps {
+            for tap in self.taps.all() {
                 let value = unpack::<T, A>(&self.samples[tap.source * self.row_length..], column, linear);
                 for (sum, weight) in sums.iter_mut().zip(tap.weights()) {
                     *sum = value.mul_add(weight, *sum);
@@ -102,16 +106,25 @@ mod tests {
 
     use super::*;
     use crate::cpu::simd_levels;
+    use crate::ops::shared::group::Tap;
     use crate::ops::testing::{rasters, seeded};
 
     proptest! {
-        #![proptest_config(seeded(60))]
+        #![proptest_config(seeded(200))]
 
         #[test]
-        fn every_simd_level_equals_the_definition(source in rasters(150, 9), weights: [[i8; GROUP]; 9]) {
+        fn every_simd_level_equals_the_definition(
+            source in rasters(150, 9),
+            weights: [[i8; GROUP]; 9],
+            reaches in prop::array::uniform4((0..6usize, 3..10usize)),
+        ) {
             let (shape, count) = (source.shape(), source.shape().row_samples());
-            let tap = |row: usize| Tap::new(row, weights[row].map(|weight| f32::from(weight / 16) / 7.0));
-            let taps: Vec<_> = (0..shape.height).map(tap).collect();
+            let weight = |row: usize, own: usize| match (reaches[own].0..reaches[own].1).contains(&row) {
+                true => f32::from(weights[row][own] / 16) / 7.0,
+                false => 0.0,
+            };
+            let mut taps = Taps::default();
+            taps.replace((0..shape.height).map(|row| Tap::new(row, std::array::from_fn(|own| weight(row, own)))));
             let [mut expected, mut found] = [(); 2].map(|()| vec![0.0; GROUP * count]);
             with_sample!(shape.depth, T => with_alpha_stride!(shape.channels, A => {
                 Columns { samples: source.samples::<T>(), row_length: count, taps: &taps, count }.filter_plainly::<A>(None, &mut expected);

@@ -1,5 +1,7 @@
 //! The inner loop of the CPU's filters: a few outputs at a time, so that each value is loaded once for all of them.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 pub const GROUP: usize = 4;
@@ -10,20 +12,11 @@ pub struct Tap {
     /// Which row, or which pixel along one.
     pub source: usize,
     weights: [f32; GROUP],
-    /// A bit for each weight that is not zero.
-    used: u8,
 }
 
 impl Tap {
     pub fn new(source: usize, weights: [f32; GROUP]) -> Self {
-        Self { source, weights, used: (0..GROUP).map(|index| u8::from(weights[index] != 0.0) << index).sum() }
-    }
-
-    /// The taps of one filter, for outputs that lie `step` sources apart.
-    pub fn sliding(weights: &[f32], step: usize) -> Vec<Self> {
-        let weight = |tap: Option<usize>| tap.and_then(|tap| weights.get(tap)).copied().unwrap_or(0.0);
-        let tap = |source: usize| Self::new(source, std::array::from_fn(|own| weight(source.checked_sub(own * step))));
-        (0..weights.len() + (GROUP - 1) * step).map(tap).collect()
+        Self { source, weights }
     }
 
     pub fn weights(self) -> [f32; GROUP] {
@@ -31,80 +24,89 @@ impl Tap {
     }
 }
 
-/// Evaluates an expression with the named constant as the most vectors an output whose sums stay in registers.
-macro_rules! with_vectors {
-    ($S:ident, $N:ident => $body:expr) => {
-        if $S::f32s::LEN == 16 {
-            const $N: usize = 6;
-            $body
-        } else {
-            const $N: usize = 2;
-            $body
-        }
-    };
+/// The outputs join in one by one and then drop out in the same order. A loop for each of these stages
+/// spares the inner loop both the zero weights and the branches that would skip them.
+const STAGES: usize = 2 * GROUP - 1;
+
+/// A group's taps, in the order in which they are added up.
+#[derive(Default)]
+pub struct Taps {
+    taps: Vec<Tap>,
+    stage_ends: [usize; STAGES],
 }
-pub(crate) use with_vectors;
+
+impl Taps {
+    /// The taps of one filter, for outputs that lie `step` sources apart.
+    pub fn sliding(weights: &[f32], step: usize) -> Self {
+        let weight = |tap: Option<usize>| tap.and_then(|tap| weights.get(tap)).copied().unwrap_or(0.0);
+        let tap = |source: usize| Tap::new(source, std::array::from_fn(|own| weight(source.checked_sub(own * step))));
+        let mut taps = Self::default();
+        taps.replace((0..weights.len() + (GROUP - 1) * step).map(tap));
+        taps
+    }
+
+    pub fn replace(&mut self, taps: impl Iterator<Item = Tap>) {
+        self.taps.clear();
+        self.taps.extend(taps);
+        let (taps, mut end) = (&self.taps, 0);
+        let any = |weights: &[f32]| weights.iter().any(|weight| *weight != 0.0);
+        for (stage, stage_end) in self.stage_ends.iter_mut().enumerate() {
+            end = end.max(match stage.checked_sub(GROUP - 1) {
+                None => taps.iter().position(|tap| any(&tap.weights[stage + 1..])).unwrap_or(taps.len()),
+                Some(leaving) => taps.iter().rposition(|tap| any(&tap.weights[..=leaving])).map_or(0, |last| last + 1),
+            });
+            *stage_end = end;
+        }
+    }
+
+    pub fn all(&self) -> &[Tap] {
+        &self.taps
+    }
+
+    pub fn sources_mut(&mut self) -> impl Iterator<Item = &mut usize> {
+        self.taps.iter_mut().map(|tap| &mut tap.source)
+    }
+
+    #[inline(always)]
+    pub fn stages(&self) -> [&[Tap]; STAGES] {
+        let mut start = 0;
+        self.stage_ends.map(|end| &self.taps[std::mem::replace(&mut start, end)..end])
+    }
+}
 
 /// Each output's sums, added up in the taps' order. `load` gives a source's values.
 #[inline(always)]
 pub fn weighted_sums<S: Simd, const N: usize>(
     simd: S,
-    taps: &[Tap],
+    stages: &[&[Tap]; STAGES],
     load: impl Fn(usize, &mut [S::f32s; N]),
 ) -> [[S::f32s; N]; GROUP] {
     let mut sums = [[S::f32s::splat(simd, 0.0); N]; GROUP];
-    for tap in taps {
-        let mut values = sums[0];
-        load(tap.source, &mut values);
-        // Most taps feed every output, and then one branch does for four.
-        if tap.used == (1 << GROUP) - 1 {
-            for (sums, weight) in sums.iter_mut().zip(&tap.weights) {
-                add_weighted(simd, sums, &values, *weight);
-            }
-        } else {
-            for (own, sums) in sums.iter_mut().enumerate() {
-                if tap.used >> own & 1 == 1 {
-                    add_weighted(simd, sums, &values, tap.weights[own]);
-                }
-            }
-        }
-    }
+    add_stage(simd, stages[0], 0..1, &load, &mut sums);
+    add_stage(simd, stages[1], 0..2, &load, &mut sums);
+    add_stage(simd, stages[2], 0..3, &load, &mut sums);
+    add_stage(simd, stages[3], 0..4, &load, &mut sums);
+    add_stage(simd, stages[4], 1..4, &load, &mut sums);
+    add_stage(simd, stages[5], 2..4, &load, &mut sums);
+    add_stage(simd, stages[6], 3..4, &load, &mut sums);
     sums
 }
 
 #[inline(always)]
-fn add_weighted<S: Simd, const N: usize>(simd: S, sums: &mut [S::f32s; N], values: &[S::f32s; N], weight: f32) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum = value.mul_add_precise(S::f32s::splat(simd, weight), *sum);
+fn add_stage<S: Simd, const N: usize>(
+    simd: S,
+    taps: &[Tap],
+    outputs: Range<usize>,
+    load: &impl Fn(usize, &mut [S::f32s; N]),
+    sums: &mut [[S::f32s; N]; GROUP],
+) {
+    for tap in taps {
+        let mut values = sums[0];
+        load(tap.source, &mut values);
+        for own in outputs.clone() {
+            for (sum, value) in sums[own].iter_mut().zip(&values) {
+                *sum = value.mul_add_precise(S::f32s::splat(simd, tap.weights[own]), *sum);
+            }
+        }
     }
-}
-
-/// The first lane of each, then the second of each, and so on.
-#[inline(always)]
-pub fn woven<S: Simd>([a, b, c, d]: [S::f32s; GROUP]) -> [S::f32s; GROUP] {
-    let ((low_ac, high_ac), (low_bd, high_bd)) = (a.interleave(c), b.interleave(d));
-    let ((first, second), (third, fourth)) = (low_ac.interleave(low_bd), high_ac.interleave(high_bd));
-    [first, second, third, fourth]
-}
-
-/// Parts woven values into a row for each output, in whole vectors: both slices have some to spare.
-#[inline(always)]
-pub fn unweave<S: Simd>(simd: S, woven: &[f32], count: usize, rows: &mut [f32]) {
-    let (lanes, mut rows) = (S::f32s::LEN, rows.chunks_exact_mut(rows.len() / GROUP));
-    let mut row = || rows.next().unwrap_or_default().chunks_exact_mut(lanes);
-    let woven = woven[..GROUP * count.next_multiple_of(lanes)].chunks_exact(GROUP * lanes);
-    for ((((woven, a), b), c), d) in woven.zip(row()).zip(row()).zip(row()).zip(row()) {
-        let (low_ac, low_bd) = vector(simd, woven, 0).deinterleave(vector(simd, woven, 1));
-        let (high_ac, high_bd) = vector(simd, woven, 2).deinterleave(vector(simd, woven, 3));
-        let ((first, third), (second, fourth)) = (low_ac.deinterleave(high_ac), low_bd.deinterleave(high_bd));
-        first.store_slice(a);
-        second.store_slice(b);
-        third.store_slice(c);
-        fourth.store_slice(d);
-    }
-}
-
-#[inline(always)]
-fn vector<S: Simd>(simd: S, values: &[f32], index: usize) -> S::f32s {
-    S::f32s::from_slice(simd, &values[index * S::f32s::LEN..][..S::f32s::LEN])
 }

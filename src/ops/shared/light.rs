@@ -165,6 +165,14 @@ pub const BLOCK: usize = 64;
 /// The compiler does not find these saturating packs by itself.
 #[inline(always)]
 pub fn round_block<S: Simd>(simd: S, values_at: impl Fn(usize) -> f32x16<S>, bytes: &mut [u8; BLOCK]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Level::Avx2(token) = simd.level() {
+        for (bytes, at) in bytes.as_chunks_mut::<32>().0.iter_mut().zip([0, 32]) {
+            let values = [*values_at(at), *values_at(at + 16)];
+            *bytes = bytemuck::cast(super::avx2::bytes(token, bytemuck::cast(values)));
+        }
+        return;
+    }
     // Adding 1.5 × 2^23 rounds, and leaves the integer of either sign in the low bits.
     const SHIFT: f32 = 12_582_912.0;
     let mut words = [u16x32::splat(simd, 0); 2];

@@ -6,9 +6,12 @@
 //! order is what gives the same bytes. A tap of weight zero changes nothing, so either processor may
 //! skip one or pad with one.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 pub mod border;
 pub mod columns;
 pub mod gaussian;
 pub mod group;
 pub mod light;
 pub mod planes;
+pub mod weave;

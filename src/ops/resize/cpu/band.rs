@@ -7,8 +7,9 @@ use fearless_simd::{f32x4, f32x8, f32x16, prelude::*};
 use crate::cpu::{Level, Scratch, simd};
 use crate::ops::resize::weights::Weights;
 use crate::ops::shared::columns::filter_columns;
-use crate::ops::shared::group::{GROUP, Tap, unweave};
+use crate::ops::shared::group::{GROUP, Tap, Taps};
 use crate::ops::shared::light::LinearLight;
+use crate::ops::shared::weave::unweave;
 use crate::raster::Raster;
 
 /// Output pixels that are added up side by side, so that none waits for its own last sum.
@@ -18,7 +19,7 @@ pub const TOGETHER: usize = 4;
 /// pixel to pixel are then no obstacle.
 pub struct Band {
     level: Level,
-    taps: Vec<Tap>,
+    taps: Taps,
     sources: Scratch<f32>,
     results: Scratch<f32>,
     rows: Scratch<f32>,
@@ -28,20 +29,18 @@ impl Band {
     pub fn new(samples: usize, level: Level) -> Self {
         // An odd number of cache lines, so that the rows do not compete for one cache set.
         let rows = || Scratch::new(GROUP * (samples.next_multiple_of(32) + 16));
-        Self { level, taps: Vec::new(), sources: rows(), results: rows(), rows: rows() }
+        Self { level, taps: Taps::default(), sources: rows(), results: rows(), rows: rows() }
     }
 
     /// Moves to the output rows from `top`.
     pub fn seek(&mut self, down: &Weights, top: usize) {
-        self.taps.clear();
-        self.taps.extend(down.row_taps(top));
+        self.taps.replace(down.row_taps(top));
     }
 
     /// Moves to these source rows, which then pass down the columns as they are.
     pub fn seek_unfiltered(&mut self, rows: Range<usize>) {
         let alone = |(own, row)| Tap::new(row, std::array::from_fn(|index| f32::from(index == own)));
-        self.taps.clear();
-        self.taps.extend(rows.enumerate().map(alone));
+        self.taps.replace(rows.enumerate().map(alone));
     }
 
     pub fn row(&self, index: usize) -> &[f32] {

@@ -3,9 +3,10 @@
 use fearless_simd::prelude::*;
 
 use super::Gaussian;
-use crate::cpu::{Level, Scratch, lanes, simd};
+use crate::cpu::{Level, Scratch, Windows, lanes, simd};
 use crate::ops::shared::columns::filter_columns;
-use crate::ops::shared::group::{GROUP, Tap, unweave, weighted_sums, with_vectors};
+use crate::ops::shared::group::{GROUP, Taps, weighted_sums};
+use crate::ops::shared::weave::unweave;
 use crate::raster::Raster;
 
 /// Samples finished at a time: whole pixels of any kind, whole blocks at any SIMD level, and few
@@ -17,8 +18,8 @@ pub struct BlurredRows<'a> {
     gaussian: &'a Gaussian,
     source: &'a Raster,
     level: Level,
-    down: Vec<Tap>,
-    across: Vec<Tap>,
+    down: Taps,
+    across: Taps,
     /// The group's rows after the first pass, woven. They start at `margin`, with their border on both sides.
     rows: Scratch<f32>,
     margin: usize,
@@ -32,15 +33,15 @@ impl<'a> BlurredRows<'a> {
         let margin = (GROUP * gaussian.radius() * shape.channels.count()).next_multiple_of(Scratch::<f32>::LINE);
         // A row's last block reads on past its end.
         let rows = Scratch::new(2 * margin + GROUP * (shape.row_samples() + PIECE));
-        let [down, across] = [1, lanes(level) / GROUP].map(|step| Tap::sliding(&gaussian.weights, step));
+        let [down, across] = [1, lanes(level) / GROUP].map(|step| Taps::sliding(&gaussian.weights, step));
         Self { gaussian, source, level, down, across, rows, margin, woven_piece: piece(), pieces: piece() }
     }
 
     /// Moves to the `GROUP` rows from `top`.
     pub fn seek(&mut self, top: usize) {
         let (shape, radius, border) = (self.source.shape(), self.gaussian.radius(), self.gaussian.border);
-        for (tap, y) in self.down.iter_mut().zip(top as isize - radius as isize..) {
-            tap.source = border.index(y, shape.height);
+        for (source, y) in self.down.sources_mut().zip(top as isize - radius as isize..) {
+            *source = border.index(y, shape.height);
         }
         filter_columns(
             self.level,
@@ -59,9 +60,14 @@ impl<'a> BlurredRows<'a> {
     pub fn pieces(&mut self, start: usize, count: usize) -> impl Iterator<Item = &mut [f32]> {
         let channels = self.source.shape().channels.count();
         let values = &self.rows[self.margin + GROUP * start - GROUP * self.gaussian.radius() * channels..];
-        let (taps, woven, pieces) = (&self.across[..], &mut self.woven_piece[..], &mut self.pieces[..]);
+        let (taps, woven, pieces) = (&self.across, &mut self.woven_piece[..], &mut self.pieces[..]);
         simd!(self.level, simd => {
-            filter_rows(simd, values, channels, taps, count, woven);
+            match channels {
+                1 => filter_rows::<_, 1>(simd, values, taps, count, woven),
+                2 => filter_rows::<_, 2>(simd, values, taps, count, woven),
+                3 => filter_rows::<_, 3>(simd, values, taps, count, woven),
+                _ => filter_rows::<_, 4>(simd, values, taps, count, woven),
+            }
             unweave(simd, woven, count, pieces);
         });
         self.pieces.chunks_exact_mut(PIECE).map(move |piece| &mut piece[..count])
@@ -69,42 +75,47 @@ impl<'a> BlurredRows<'a> {
 }
 
 #[inline(always)]
-fn filter_rows<S: Simd>(simd: S, values: &[f32], channels: usize, taps: &[Tap], count: usize, output: &mut [f32]) {
-    with_vectors!(S, N => filter_in_blocks::<S, N>(simd, values, channels, taps, count, output))
+fn filter_rows<S: Simd, const C: usize>(simd: S, values: &[f32], taps: &Taps, count: usize, output: &mut [f32]) {
+    // As many vectors an output as keep their sums in registers.
+    match S::f32s::LEN {
+        16 => filter_in_blocks::<S, C, 6>(simd, values, taps, count, output),
+        _ => filter_in_blocks::<S, C, 2>(simd, values, taps, count, output),
+    }
 }
 
-/// Woven vectors that lie `channels` apart are a few whole pixels apart, so a group of them shares most
-/// of its loads. A run is such a group, and `channels` runs make up a tile.
+/// With `C` channels, woven vectors that lie `C` apart are a few whole pixels apart, so a group of them shares
+/// most of its loads. A run is such a group, and `C` runs make up a tile.
 #[inline(always)]
-fn filter_in_blocks<S: Simd, const N: usize>(
+fn filter_in_blocks<S: Simd, const C: usize, const N: usize>(
     simd: S,
     values: &[f32],
-    channels: usize,
-    taps: &[Tap],
+    taps: &Taps,
     count: usize,
     output: &mut [f32],
 ) {
-    let (lanes, pixel, step) = (S::f32s::LEN, GROUP * channels, channels * S::f32s::LEN);
-    let (reach, mut tile, mut run) = ((taps.len() - 1) * pixel + lanes, 0, 0);
+    let (lanes, pixel, step) = (S::f32s::LEN, GROUP * C, C * S::f32s::LEN);
+    let (reach, mut tile, mut run) = ((taps.all().len() - 1) * pixel + lanes, 0, 0);
+    let stages = taps.stages();
     for _ in 0..count.next_multiple_of(step).div_ceil(N * lanes) {
-        let (mut starts, mut lines) = ([0; N], [values; N]);
+        let (mut starts, mut lines) = ([0; N], [Windows::new(values, lanes); N]);
         for (start, line) in starts.iter_mut().zip(&mut lines) {
-            (*start, *line) = (tile + run, &values[tile + run..][..reach]);
+            (*start, *line) = (tile + run, Windows::new(&values[tile + run..][..reach], lanes));
             (tile, run) = if run + lanes < step { (tile, run + lanes) } else { (tile + GROUP * step, 0) };
         }
         let sums = weighted_sums::<S, N>(
             simd,
-            taps,
+            &stages,
             #[inline(always)]
             |source, loaded| {
                 for (value, line) in loaded.iter_mut().zip(lines) {
-                    *value = S::f32s::from_slice(simd, &line[..reach][source * pixel..][..lanes]);
+                    *value = S::f32s::from_slice(simd, line.at(source * pixel));
                 }
             },
         );
-        for (own, sums) in sums.iter().enumerate() {
-            for (sum, start) in sums.iter().zip(starts) {
-                sum.store_slice(&mut output[start + own * step..][..lanes]);
+        for (index, start) in starts.into_iter().enumerate() {
+            let output = &mut output[start..][..(GROUP - 1) * step + lanes];
+            for (own, sums) in sums.iter().enumerate() {
+                sums[index].store_slice(&mut output[own * step..][..lanes]);
             }
         }
     }
