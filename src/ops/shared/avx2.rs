@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use fearless_simd::{Avx2, kernel, prelude::*};
+use fearless_simd::{kernel, prelude::*};
 
 use super::group::GROUP;
 
