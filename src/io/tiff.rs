@@ -79,19 +79,23 @@ fn alpha_after(decoder: &mut Decoder<&mut dyn Source>, colours: usize) -> Coded<
 /// Reads the first `colours` samples of each pixel, and alpha.
 fn read_samples(decoder: &mut Decoder<&mut dyn Source>, colours: usize) -> Coded<Decoded> {
     let alpha = alpha_after(decoder, colours)?;
-    read_channels(decoder, 0..colours + usize::from(alpha.is_some()), alpha == Some(Alpha::Premultiplied))
+    Stored::read(decoder)?.pick(0..colours + usize::from(alpha.is_some()), alpha == Some(Alpha::Premultiplied))
 }
 
-/// Four inks fill a raster, so their alpha is read apart.
+/// Four inks fill a raster, so their alpha is picked apart.
 fn read_inks(decoder: &mut Decoder<&mut dyn Source>, profile: Option<&[u8]>) -> Coded<Decoded> {
-    let mut decoded = read_channels(decoder, 0..4, false)?;
-    let Some(kind) = alpha_after(decoder, 4)? else {
+    let kind = alpha_after(decoder, 4)?;
+    // The block frees the stored samples before the conversion allocates.
+    let (mut decoded, alpha) = {
+        let stored = Stored::read(decoder)?;
+        (stored.pick(0..4, false)?, kind.map(|_| stored.pick(4..5, false)).transpose()?)
+    };
+    let Some(Decoded { raster: alpha, .. }) = alpha else {
         return Ok(Decoded { raster: colour::inks_to_srgb(&decoded.raster, profile), ..decoded });
     };
-    let alpha = read_channels(decoder, 4..5, false)?.raster;
     let (inks, depth) = (&mut decoded.raster, alpha.shape().depth);
     with_sample!(depth, T => {
-        if kind == Alpha::Premultiplied {
+        if kind == Some(Alpha::Premultiplied) {
             inks.samples_mut::<T>().chunks_exact_mut(4).zip(alpha.samples()).for_each(|(inks, alpha)| divide(inks, *alpha));
         }
         let mut raster = colour::inks_to_srgb(inks, profile).converted(Channels::Rgba, depth).into_owned();
@@ -100,40 +104,56 @@ fn read_inks(decoder: &mut Decoder<&mut dyn Source>, profile: Option<&[u8]>) -> 
     })
 }
 
-/// Reads up to four samples of each pixel. If they are `premultiplied`, the last is alpha.
-fn read_channels(decoder: &mut Decoder<&mut dyn Source>, wanted: Range<usize>, premultiplied: bool) -> Coded<Decoded> {
-    let ((width, height), kind) = (decoder.dimensions()?, decoder.colortype()?);
-    let (stored_channels, bits) = (usize::from(kind.num_samples()), kind.bit_depth());
-    let channels = Channels::ALL[wanted.len() - 1];
-    let depth = if bits > 8 { Depth::U16 } else { Depth::U8 };
-    let shape = Shape { width: width as usize, height: height as usize, channels, depth }.checked()?;
-    if stored_channels > 8 {
-        return Err(format!("it has {stored_channels} samples a pixel, which is more than a picture has").into());
+/// Every sample of the picture, decompressed.
+struct Stored {
+    samples: DecodingResult,
+    layout: BufferLayoutPreference,
+    /// Of one channel.
+    plane: Shape,
+    channels: usize,
+    bits: u8,
+}
+
+impl Stored {
+    fn read(decoder: &mut Decoder<&mut dyn Source>) -> Coded<Self> {
+        let ((width, height), kind) = (decoder.dimensions()?, decoder.colortype()?);
+        let (channels, bits) = (usize::from(kind.num_samples()), kind.bit_depth());
+        let depth = if bits > 8 { Depth::U16 } else { Depth::U8 };
+        let plane =
+            Shape { width: width as usize, height: height as usize, channels: Channels::Grey, depth }.checked()?;
+        if channels > 8 {
+            return Err(format!("it has {channels} samples a pixel, which is more than a picture has").into());
+        }
+        let mut samples = DecodingResult::U8(Vec::new());
+        let layout = decoder.read_image_to_buffer(&mut samples)?;
+        Ok(Self { samples, layout, plane, channels, bits })
     }
 
-    let mut stored = DecodingResult::U8(Vec::new());
-    let layout = decoder.read_image_to_buffer(&mut stored)?;
-    let place = Placement::new(&layout, shape, bits.into(), stored_channels, wanted.start);
-    let floats = |values: Vec<f32>| float::to_16_bits(shape, &values, Light::Encoded, premultiplied);
-    let narrowed =
-        |raster: Raster| Decoded { notices: vec![format!("its {bits}-bit values became 16-bit")], ..raster.into() };
-    let mut decoded = match (stored, bits) {
-        (DecodingResult::U8(bytes), 1 | 2 | 4 | 8) => {
-            let top = u8::MAX >> (8 - bits);
-            place.raster(|bit| (bytes[bit / 8] >> (8 - usize::from(bits) - bit % 8) & top) * (u8::MAX / top)).into()
+    /// Up to four samples of each pixel. If they are `premultiplied`, the last is alpha.
+    fn pick(&self, wanted: Range<usize>, premultiplied: bool) -> Coded<Decoded> {
+        let (shape, bits) = (self.plane.with_channels(Channels::ALL[wanted.len() - 1]), self.bits);
+        let place = Placement::new(&self.layout, shape, bits.into(), self.channels, wanted.start);
+        let floats = |values: Vec<f32>| float::to_16_bits(shape, &values, Light::Encoded, premultiplied);
+        let narrowed =
+            |raster: Raster| Decoded { notices: vec![format!("its {bits}-bit values became 16-bit")], ..raster.into() };
+        let mut decoded = match (&self.samples, bits) {
+            (DecodingResult::U8(bytes), 1 | 2 | 4 | 8) => {
+                let top = u8::MAX >> (8 - bits);
+                place.raster(|bit| (bytes[bit / 8] >> (8 - usize::from(bits) - bit % 8) & top) * (u8::MAX / top)).into()
+            }
+            (DecodingResult::U16(words), 16) => place.raster(|bit| words[bit / 16]).into(),
+            (DecodingResult::I16(words), 16) => place.raster(|bit| words[bit / 16].cast_unsigned() ^ 0x8000).into(),
+            (DecodingResult::U32(words), 32) => narrowed(place.raster(|bit| (words[bit / 32] >> 16) as u16)),
+            (DecodingResult::F16(values), _) => return Ok(floats(place.gather(|bit| values[bit / 16].to_f32()))),
+            (DecodingResult::F32(values), _) => return Ok(floats(place.gather(|bit| values[bit / 32]))),
+            (DecodingResult::F64(values), _) => return Ok(floats(place.gather(|bit| values[bit / 64] as f32))),
+            _ => return Err(load::refusal(&format!("{bits}-bit TIFF")).into()),
+        };
+        if premultiplied {
+            with_sample!(shape.depth, T => divide_by_alpha(decoded.raster.samples_mut::<T>(), wanted.len()));
         }
-        (DecodingResult::U16(words), 16) => place.raster(|bit| words[bit / 16]).into(),
-        (DecodingResult::I16(words), 16) => place.raster(|bit| words[bit / 16].cast_unsigned() ^ 0x8000).into(),
-        (DecodingResult::U32(words), 32) => narrowed(place.raster(|bit| (words[bit / 32] >> 16) as u16)),
-        (DecodingResult::F16(values), _) => return Ok(floats(place.gather(|bit| values[bit / 16].to_f32()))),
-        (DecodingResult::F32(values), _) => return Ok(floats(place.gather(|bit| values[bit / 32]))),
-        (DecodingResult::F64(values), _) => return Ok(floats(place.gather(|bit| values[bit / 64] as f32))),
-        _ => return Err(load::refusal(&format!("{bits}-bit TIFF")).into()),
-    };
-    if premultiplied {
-        with_sample!(depth, T => divide_by_alpha(decoded.raster.samples_mut::<T>(), channels.count()));
+        Ok(decoded)
     }
-    Ok(decoded)
 }
 
 /// In bits: where the decoder's buffer has the first sample, and how far apart its rows, pixels and channels.
