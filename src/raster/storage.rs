@@ -33,7 +33,10 @@ impl Storage {
             // Giving up as much as is taken means that spares never raise the peak.
             free_spares(|held| held.saturating_sub(length));
         }
-        Self(Buffer { pin: OnceLock::new(), words: vec![0; length.div_ceil(8)], length })
+        let mut words = vec![0; length.div_ceil(8)];
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(&mut words);
+        Self(Buffer { pin: OnceLock::new(), words, length })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -55,6 +58,19 @@ impl Drop for Storage {
             spares().push_back(std::mem::take(&mut self.0));
             free_spares(|_| SPARE_BUDGET);
         }
+    }
+}
+
+/// A filter reads a hundred rows at once, which in small pages is more than the processor's address cache holds.
+/// Huge pages are also quicker to fault in and to pin.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(words: &mut [u64]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let before = words.as_ptr().align_offset(HUGE_PAGE);
+    if let Some(aligned) = words.get_mut(before..).filter(|aligned| size_of_val(*aligned) >= HUGE_PAGE) {
+        let (start, bytes) = (aligned.as_mut_ptr().cast(), size_of_val(aligned) / HUGE_PAGE * HUGE_PAGE);
+        // SAFETY: the range lies within `words`, and this advice leaves its contents as they are.
+        _ = unsafe { libc::madvise(start, bytes, libc::MADV_HUGEPAGE) };
     }
 }
 
