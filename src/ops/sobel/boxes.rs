@@ -4,7 +4,7 @@
 use fearless_simd::prelude::*;
 
 use super::Sobel;
-use crate::cpu::{Level, Scratch, fill_bands, prefetch_ahead, simd};
+use crate::cpu::{Level, Scratch, Windows, fill_bands, prefetch_ahead, simd};
 use crate::error::Result;
 use crate::ops::Job;
 use crate::ops::shared::border::Border;
@@ -33,7 +33,7 @@ pub fn run(&Sobel { smooth, border, view, .. }: &Sobel, grey: &Raster, job: &Job
         for (row, y) in band.chunks_exact_mut(width).zip(top as isize..) {
             push(window, y + 1);
             let rows = window.each_ref().map(|row| &row[START - 1..]);
-            simd!(level, simd => l1_row(simd, rows, view.factor, row));
+            simd!(level, simd => l1_row(simd, rows, 2.0 * view.factor, row));
         }
     })?;
     Ok(output)
@@ -52,8 +52,9 @@ fn smooth_row(level: Level, grey: &Raster, y: usize, border: Border, output: &mu
 
 #[inline(always)]
 fn smooth_inside<S: Simd>(simd: S, rows: [&[u8]; 3], output: &mut [u8]) {
+    let (row_bytes, rows) = (rows[2].len(), windows::<S>(rows, output.len()));
     for x in blocks::<S>(output.len()) {
-        prefetch_ahead(&rows[2][x..], 2 * rows[2].len());
+        prefetch_ahead(rows[2].at(x), 2 * row_bytes);
         let [upper, lower] = boxes(simd, rows, x);
         let middle = upper[1] + lower[1] + 8;
         let (even, odd) = (upper[0] + lower[0] + middle, upper[2] + lower[2] + middle);
@@ -62,19 +63,45 @@ fn smooth_inside<S: Simd>(simd: S, rows: [&[u8]; 3], output: &mut [u8]) {
 }
 
 #[inline(always)]
-fn l1_row<S: Simd>(simd: S, rows: [&[u8]; 3], factor: f32, output: &mut [u8]) {
+fn l1_row<S: Simd>(simd: S, rows: [&[u8]; 3], gain: f32, output: &mut [u8]) {
+    // A whole gain needs no floats, and a vector then holds twice as many levels.
+    if gain.fract() == 0.0 {
+        let gain = gain.min(255.0) as u16;
+        return l1_row_by(
+            simd,
+            rows,
+            output,
+            #[inline(always)]
+            |halves| (halves.min(255) * gain).min(255),
+        );
+    }
+    l1_row_by(
+        simd,
+        rows,
+        output,
+        #[inline(always)]
+        |halves| {
+            let (pairs, mut levels) = (halves.bitcast::<S::i32s>(), S::i32s::splat(simd, 0));
+            for (half, shift) in [(pairs & 0xffff, 0), (pairs >> 16, 16)] {
+                levels |= (half.to_float::<S::f32s>() * gain).min(255.0).to_int::<S::i32s>() << shift;
+            }
+            levels.bitcast()
+        },
+    );
+}
+
+/// `levels` gets halves of |gx| + |gy|.
+#[inline(always)]
+fn l1_row_by<S: Simd>(simd: S, rows: [&[u8]; 3], output: &mut [u8], levels: impl Fn(S::u16s) -> S::u16s) {
+    let rows = windows::<S>(rows, output.len());
     for x in blocks::<S>(output.len()) {
-        prefetch_ahead(&output[x..], output.len());
-        let ([upper, lower], mut bytes) = (boxes(simd, rows, x), S::u32s::splat(simd, 0));
+        prefetch_ahead(output, output.len() + x);
+        let ([upper, lower], mut bytes) = (boxes(simd, rows, x), S::u16s::splat(simd, 0));
         for odd in 0..2 {
             // These are (gx + gy) / 2 and (gx - gy) / 2, and the larger in size is half of |gx| + |gy|.
             let falling = (lower[odd + 1] - upper[odd]).bitcast::<S::i16s>();
             let rising = (upper[odd + 1] - lower[odd]).bitcast::<S::i16s>();
-            let halves = falling.abs().max(rising.abs()).bitcast::<S::i32s>();
-            for (half, byte) in [(halves & 0xffff, odd), (halves >> 16, odd + 2)] {
-                let level = (half.to_float::<S::f32s>() * (2.0 * factor)).min(255.0).to_int::<S::i32s>();
-                bytes |= level.bitcast::<S::u32s>() << (8 * byte as u32);
-            }
+            bytes |= levels(falling.abs().max(rising.abs()).bitcast()) << (8 * odd as u32);
         }
         bytes.bitcast::<S::u8s>().store_slice(&mut output[x..][..S::u8s::LEN]);
     }
@@ -83,16 +110,23 @@ fn l1_row<S: Simd>(simd: S, rows: [&[u8]; 3], factor: f32, output: &mut [u8]) {
 /// Where each vector starts. The last steps back to end with the row.
 #[inline(always)]
 fn blocks<S: Simd>(length: usize) -> impl Iterator<Item = usize> {
-    (0..length).step_by(S::u8s::LEN).map(move |x| x.min(length - S::u8s::LEN))
+    (0..length.div_ceil(S::u8s::LEN)).map(move |index| (index * S::u8s::LEN).min(length - S::u8s::LEN))
+}
+
+/// What each vector of a row of `length` outputs draws on. Cut to one length, the rows share one bounds check.
+#[inline(always)]
+fn windows<S: Simd>([above, middle, below]: [&[u8]; 3], length: usize) -> [Windows<'_, u8>; 3] {
+    let (row, window) = (..length + 2, S::u8s::LEN + 2);
+    [Windows::new(&above[row], window), Windows::new(&middle[row], window), Windows::new(&below[row], window)]
 }
 
 /// The sums of 2×2 boxes in the upper two rows and in the lower two: of every second box from `x`,
 /// from the next pixel, and from the one after.
 #[inline(always)]
-fn boxes<S: Simd>(simd: S, rows: [&[u8]; 3], x: usize) -> [[S::u16s; 3]; 2] {
+fn boxes<S: Simd>(simd: S, rows: [Windows<u8>; 3], x: usize) -> [[S::u16s; 3]; 2] {
     let mut pairs = [[S::u16s::splat(simd, 0); 3]; 3];
     for (pairs, row) in pairs.iter_mut().zip(rows) {
-        for (pairs, bytes) in pairs.iter_mut().zip(row[x..][..S::u8s::LEN + 2].windows(S::u8s::LEN)) {
+        for (pairs, bytes) in pairs.iter_mut().zip(row.at(x).windows(S::u8s::LEN)) {
             *pairs = S::u8s::from_slice(simd, bytes).pairwise_widening_add();
         }
     }

@@ -25,7 +25,8 @@ fn hue_share(angle: f64, channel: usize) -> f64 {
 
 /// `l1` at size 3 on bytes, and its gain. Black and white alone give the largest sums.
 fn usual_cases() -> impl Strategy<Value = (Step, f64, Raster)> {
-    let settings = (select(&["none", "3x3"]), prop_oneof![Just(1.0), 0.1..0.4, 0.1..30.0], borders());
+    let settings =
+        (select(&["none", "3x3"]), prop_oneof![select(&[1.0, 2.0, 3.0, 300.0]), 0.1..0.4, 0.1..30.0], borders());
     (settings, rasters(260, 12), any::<bool>()).prop_map(|((smooth, gain, border), noise, is_stark)| {
         let mut input = noise.converted(Channels::Grey, Depth::U8).into_owned();
         input.bytes_mut().iter_mut().filter(|_| is_stark).for_each(|level| *level = *level / 128 * 255);
