@@ -27,7 +27,7 @@ pub fn ssim(first: &Raster, second: &Raster, cancel: &Cancel) -> Option<f64> {
         (0..down).step_by(TILE[1]).flat_map(|top| (0..across).step_by(TILE[0]).map(move |left| [left, top])).collect();
     let tile_sum = |&[left, top]: &[usize; 2]| {
         let size = [TILE[0].min(across - left), TILE[1].min(down - top)];
-        with_sample!(shape.depth, T => simd!(Level::new(), _simd => sum_tile::<T>(&first, &second, [left, top], size)))
+        with_sample!(shape.depth, T => simd!(Level::best(), _simd => sum_tile::<T>(&first, &second, [left, top], size)))
     };
     // Summed in order, so that the figure does not depend on the thread count.
     let sums: Vec<f64> =

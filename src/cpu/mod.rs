@@ -1,51 +1,26 @@
 //! Running on every core, with the widest SIMD that the processor has.
 
+mod level;
 mod scratch;
 mod windows;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use fearless_simd::Level;
-use fearless_simd::{Simd, SimdBase};
 use rayon::prelude::*;
 
+#[cfg(target_arch = "x86_64")]
+pub use self::level::Avx512Bw;
+pub(crate) use self::level::simd;
+pub use self::level::{Level, simd_levels};
 pub use self::scratch::Scratch;
 pub use self::windows::Windows;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::raster::{Raster, Sample};
 
-/// Evaluates an expression compiled for a SIMD level: `simd!(job.simd, token => work(token))`.
-/// Only what is inlined into it gets the level's instructions, so hot functions under it are
-/// `#[inline(always)]`. Each use is compiled once per level.
-pub use fearless_simd::dispatch as simd;
-
 /// Enough to even out threads that run at different speeds.
 const SHARES_A_THREAD: usize = 16;
-
-/// Every level that this processor can run, the best last.
-pub fn simd_levels() -> Vec<(&'static str, Level)> {
-    let best = Level::new();
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    let levels = [
-        ("SSE2", best.as_sse2().map(Level::Sse2)),
-        ("SSE4.2", best.as_sse4_2().map(Level::Sse4_2)),
-        ("AVX2", best.as_avx2().map(Level::Avx2)),
-        ("AVX-512", best.as_avx512().map(Level::Avx512)),
-    ];
-    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-    let levels = [(if cfg!(target_arch = "aarch64") { "NEON" } else { "no SIMD" }, Some(best))];
-    levels.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
-}
-
-/// How many floats a vector holds.
-pub fn lanes(level: Level) -> usize {
-    fn of<S: Simd>(_: S) -> usize {
-        S::f32s::LEN
-    }
-    simd!(level, simd => of(simd))
-}
 
 /// Such as "16 threads, AVX2".
 pub fn description() -> String {

@@ -80,7 +80,7 @@ pub struct Job {
 
 impl Job {
     pub fn new(cancel: &Cancel) -> Self {
-        Self { cancel: cancel.clone(), simd: Level::new(), memo: None }
+        Self { cancel: cancel.clone(), simd: Level::best(), memo: None }
     }
 }
 

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
-
+use super::floats::{Floats, floats};
 use super::group::{GROUP, Taps, weighted_sums};
 use super::light::{LinearLight, unpack, unpack_vector, with_alpha_stride};
 use super::weave::weave;
-use crate::cpu::{Level, Windows, prefetch_ahead, simd};
+use crate::cpu::{Level, Windows, prefetch_ahead};
 use crate::raster::{Raster, Sample, with_sample};
 
 const PREFETCH_BYTES: usize = 256;
@@ -25,8 +24,8 @@ pub fn filter_columns(
     with_sample!(shape.depth, T => with_alpha_stride!(shape.channels, A => {
         let columns = Columns { samples: &source.samples::<T>()[span.start..], row_length: shape.row_samples(), taps, count: span.len() };
         match linear {
-            None => simd!(level, simd => columns.filter::<_, A>(simd, None, output)),
-            Some(_) => simd!(level, simd => columns.filter::<_, A>(simd, linear, output)),
+            None => floats!(level, floats => columns.filter::<_, A>(floats, None, output)),
+            Some(_) => floats!(level, floats => columns.filter::<_, A>(floats, linear, output)),
         }
     }));
 }
@@ -40,23 +39,23 @@ struct Columns<'a, T> {
 
 impl<T: Sample> Columns<'_, T> {
     #[inline(always)]
-    fn filter<S: Simd, const A: usize>(&self, simd: S, linear: Option<&LinearLight>, output: &mut [f32]) {
+    fn filter<F: Floats, const A: usize>(&self, floats: F, linear: Option<&LinearLight>, output: &mut [f32]) {
         // As many vectors an output as keep their sums in registers. Weighting by alpha needs registers too.
-        match (S::f32s::LEN, A) {
-            (16, _) => self.filter_in_blocks::<S, A, 6>(simd, linear, output),
-            (8, 0) => self.filter_in_blocks::<S, A, 3>(simd, linear, output),
-            _ => self.filter_in_blocks::<S, A, 2>(simd, linear, output),
+        match (F::LANES, A) {
+            (16, _) => self.filter_in_blocks::<F, A, 6>(floats, linear, output),
+            (8, 0) => self.filter_in_blocks::<F, A, 3>(floats, linear, output),
+            _ => self.filter_in_blocks::<F, A, 2>(floats, linear, output),
         }
     }
 
     #[inline(always)]
-    fn filter_in_blocks<S: Simd, const A: usize, const N: usize>(
+    fn filter_in_blocks<F: Floats, const A: usize, const N: usize>(
         &self,
-        simd: S,
+        floats: F,
         linear: Option<&LinearLight>,
         output: &mut [f32],
     ) {
-        let (lanes, block) = (S::f32s::LEN, N * S::f32s::LEN);
+        let (lanes, block) = (F::LANES, N * F::LANES);
         if self.count < block {
             return self.filter_plainly::<A>(linear, output);
         }
@@ -64,8 +63,8 @@ impl<T: Sample> Columns<'_, T> {
         // The last block steps back to end with the span.
         for start in (0..self.count).step_by(block).map(|start| start.min(self.count - block)) {
             let column = Windows::new(&self.samples[start..], block);
-            let sums = weighted_sums::<S, N>(
-                simd,
+            let sums = weighted_sums::<F, N>(
+                floats,
                 &stages,
                 #[inline(always)]
                 |row, values| {
@@ -74,13 +73,13 @@ impl<T: Sample> Columns<'_, T> {
                         prefetch_ahead(samples, PREFETCH_BYTES + line);
                     }
                     for (value, samples) in values.iter_mut().zip(samples.chunks_exact(lanes)) {
-                        *value = unpack_vector::<S, T, A>(simd, samples, linear);
+                        *value = unpack_vector::<F, T, A>(floats, samples, linear);
                     }
                 },
             );
             let output = &mut output[GROUP * start..][..GROUP * block];
             for (index, output) in output.chunks_exact_mut(GROUP * lanes).enumerate() {
-                weave(simd, [sums[0][index], sums[1][index], sums[2][index], sums[3][index]], output);
+                weave(floats, [sums[0][index], sums[1][index], sums[2][index], sums[3][index]], output);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
+use super::floats::Floats;
 
 pub const GROUP: usize = 4;
 
@@ -76,36 +76,36 @@ impl Taps {
 
 /// Each output's sums, added up in the taps' order. `load` gives a source's values.
 #[inline(always)]
-pub fn weighted_sums<S: Simd, const N: usize>(
-    simd: S,
+pub fn weighted_sums<F: Floats, const N: usize>(
+    floats: F,
     stages: &[&[Tap]; STAGES],
-    load: impl Fn(usize, &mut [S::f32s; N]),
-) -> [[S::f32s; N]; GROUP] {
-    let mut sums = [[S::f32s::splat(simd, 0.0); N]; GROUP];
-    add_stage(simd, stages[0], 0..1, &load, &mut sums);
-    add_stage(simd, stages[1], 0..2, &load, &mut sums);
-    add_stage(simd, stages[2], 0..3, &load, &mut sums);
-    add_stage(simd, stages[3], 0..4, &load, &mut sums);
-    add_stage(simd, stages[4], 1..4, &load, &mut sums);
-    add_stage(simd, stages[5], 2..4, &load, &mut sums);
-    add_stage(simd, stages[6], 3..4, &load, &mut sums);
+    load: impl Fn(usize, &mut [F::Vector; N]),
+) -> [[F::Vector; N]; GROUP] {
+    let mut sums = [[floats.splat(0.0); N]; GROUP];
+    add_stage(floats, stages[0], 0..1, &load, &mut sums);
+    add_stage(floats, stages[1], 0..2, &load, &mut sums);
+    add_stage(floats, stages[2], 0..3, &load, &mut sums);
+    add_stage(floats, stages[3], 0..4, &load, &mut sums);
+    add_stage(floats, stages[4], 1..4, &load, &mut sums);
+    add_stage(floats, stages[5], 2..4, &load, &mut sums);
+    add_stage(floats, stages[6], 3..4, &load, &mut sums);
     sums
 }
 
 #[inline(always)]
-fn add_stage<S: Simd, const N: usize>(
-    simd: S,
+fn add_stage<F: Floats, const N: usize>(
+    floats: F,
     taps: &[Tap],
     outputs: Range<usize>,
-    load: &impl Fn(usize, &mut [S::f32s; N]),
-    sums: &mut [[S::f32s; N]; GROUP],
+    load: &impl Fn(usize, &mut [F::Vector; N]),
+    sums: &mut [[F::Vector; N]; GROUP],
 ) {
     for tap in taps {
         let mut values = sums[0];
         load(tap.source, &mut values);
         for own in outputs.clone() {
             for (sum, value) in sums[own].iter_mut().zip(&values) {
-                *sum = value.mul_add_precise(S::f32s::splat(simd, tap.weights[own]), *sum);
+                *sum = floats.mul_add(*value, floats.splat(tap.weights[own]), *sum);
             }
         }
     }

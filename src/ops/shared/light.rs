@@ -1,8 +1,10 @@
 //! Between a raster's samples and the floats that filters add up: colour is weighted by alpha on
 //! the way in and divided by it on the way out, and may pass through linear light.
 
-use fearless_simd::{f32x16, i32x16, prelude::*, u16x32};
+use fearless_simd::prelude::*;
 
+use super::floats::{Floats, floats};
+use super::group::GROUP;
 use crate::cpu::{Level, prefetch_ahead, simd};
 use crate::cuda::{Buffer, Gpu};
 use crate::error::Result;
@@ -51,33 +53,27 @@ pub fn unpack<T: Sample, const ALPHA_EVERY: usize>(samples: &[T], index: usize, 
 
 /// `unpack` on a vector's worth of samples.
 #[inline(always)]
-pub fn unpack_vector<S: Simd, T: Sample, const ALPHA_EVERY: usize>(
-    simd: S,
+pub fn unpack_vector<F: Floats, T: Sample, const ALPHA_EVERY: usize>(
+    floats: F,
     samples: &[T],
     linear: Option<&LinearLight>,
-) -> S::f32s {
+) -> F::Vector {
     if linear.is_some() {
-        return S::f32s::from_fn(
-            simd,
+        return floats.gather(
             #[inline(always)]
             |lane| unpack::<T, ALPHA_EVERY>(samples, lane, linear),
         );
     }
-    let values = S::f32s::from_fn(
-        simd,
+    let values = floats.gather(
         #[inline(always)]
         |lane| samples[lane].to_f32(),
     );
-    if ALPHA_EVERY == 0 {
-        return values;
-    }
-    let (alphas, is_alpha) = alphas::<S, ALPHA_EVERY>(simd, values);
-    is_alpha.select(values, values * alphas)
+    if ALPHA_EVERY == 0 { values } else { floats.weight_by_alpha::<ALPHA_EVERY>(values) }
 }
 
 /// In each lane its pixel's alpha, and which lanes are alpha themselves.
 #[inline(always)]
-fn alphas<S: Simd, const C: usize>(simd: S, values: S::f32s) -> (S::f32s, S::mask32s) {
+pub fn alphas<S: Simd, const C: usize>(simd: S, values: S::f32s) -> (S::f32s, S::mask32s) {
     let bytes = S::u8s::from_fn(
         simd,
         #[inline(always)]
@@ -120,68 +116,36 @@ pub fn pack<T: Sample>(
     linear: Option<&LinearLight>,
     samples: &mut [T],
 ) {
-    simd!(level, simd => {
-        match channels {
-            Channels::GreyAlpha => divide_by_alpha::<_, 2>(simd, values),
-            Channels::Rgba => divide_by_alpha::<_, 4>(simd, values),
-            _ => {}
-        }
-        if let Some(tables) = linear {
-            for pixel in values.chunks_exact_mut(channels.count()) {
-                for colour in &mut pixel[..channels.count() - usize::from(channels.has_alpha())] {
-                    *colour = tables.level(*colour).into();
-                }
+    match channels {
+        Channels::GreyAlpha => simd!(level, simd => divide_by_alpha::<_, 2>(simd, values)),
+        Channels::Rgba => simd!(level, simd => divide_by_alpha::<_, 4>(simd, values)),
+        _ => {}
+    }
+    if let Some(tables) = linear {
+        simd!(level, _simd => for pixel in values.chunks_exact_mut(channels.count()) {
+            for colour in &mut pixel[..channels.count() - usize::from(channels.has_alpha())] {
+                *colour = tables.level(*colour).into();
             }
-        }
-        round(simd, values, samples);
-    });
+        });
+    }
+    floats!(level, floats => round(floats, values, samples));
 }
 
 #[inline(always)]
-fn round<S: Simd, T: Sample>(simd: S, values: &[f32], samples: &mut [T]) {
-    let mut done = 0;
+fn round<F: Floats, T: Sample>(floats: F, values: &[f32], samples: &mut [T]) {
+    let (block, mut done) = (GROUP * F::LANES, 0);
     if T::DEPTH == Depth::U8 {
-        let blocks = bytemuck::cast_slice_mut::<T, u8>(samples).as_chunks_mut().0;
-        done = BLOCK * blocks.len();
-        for (bytes, values) in blocks.iter_mut().zip(values.as_chunks::<BLOCK>().0) {
+        done = samples.len() / block * block;
+        for (bytes, values) in bytemuck::cast_slice_mut(samples).chunks_exact_mut(block).zip(values.chunks_exact(block))
+        {
             // The row's next piece.
             prefetch_ahead(bytes, done);
-            round_block(
-                simd,
-                #[inline(always)]
-                |at| f32x16::from_slice(simd, &values[at..at + 16]),
-                bytes,
-            );
+            floats.store_bytes(floats.load_group(values), bytes);
         }
     }
     for (sample, value) in samples[done..].iter_mut().zip(&values[done..]) {
         *sample = T::from_f32(*value);
     }
-}
-
-pub const BLOCK: usize = 64;
-
-/// `Sample::from_f32` on a block of values within ±4 million, which `values_at` gives 16 at a time.
-/// The compiler does not find these saturating packs by itself.
-#[inline(always)]
-pub fn round_block<S: Simd>(simd: S, values_at: impl Fn(usize) -> f32x16<S>, bytes: &mut [u8; BLOCK]) {
-    #[cfg(target_arch = "x86_64")]
-    if let Level::Avx2(token) = simd.level() {
-        for (bytes, at) in bytes.as_chunks_mut::<32>().0.iter_mut().zip([0, 32]) {
-            let values = [*values_at(at), *values_at(at + 16)];
-            *bytes = bytemuck::cast(super::avx2::bytes(token, bytemuck::cast(values)));
-        }
-        return;
-    }
-    // Adding 1.5 × 2^23 rounds, and leaves the integer of either sign in the low bits.
-    const SHIFT: f32 = 12_582_912.0;
-    let mut words = [u16x32::splat(simd, 0); 2];
-    for (half, words) in words.iter_mut().enumerate() {
-        let low = (values_at(32 * half) + SHIFT).bitcast::<i32x16<S>>() - SHIFT.to_bits() as i32;
-        let high = (values_at(32 * half + 16) + SHIFT).bitcast::<i32x16<S>>() - SHIFT.to_bits() as i32;
-        *words = low.saturating_narrow(high).max(0).bitcast();
-    }
-    words[0].saturating_narrow(words[1]).store_array(bytes);
 }
 
 #[inline(always)]

@@ -8,8 +8,11 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512bw;
 pub mod border;
 pub mod columns;
+pub mod floats;
 pub mod gaussian;
 pub mod group;
 pub mod light;

@@ -91,7 +91,7 @@ proptest! {
 
     #[test]
     fn the_cpu_finds_the_smallest_minimum_cut(case in cases(20)) {
-        check(&Cpu { cancel: Cancel::default(), simd: Level::new() }, case);
+        check(&Cpu { cancel: Cancel::default(), simd: Level::best() }, case);
     }
 
     #[test]

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f32x4, f32x8, f32x16, prelude::*};
-
-use crate::cpu::{Level, Scratch, simd};
+use crate::cpu::{Level, Scratch, Windows};
 use crate::ops::resize::weights::Weights;
 use crate::ops::shared::columns::filter_columns;
+use crate::ops::shared::floats::{Floats, floats};
 use crate::ops::shared::group::{GROUP, Tap, Taps};
 use crate::ops::shared::light::LinearLight;
 use crate::ops::shared::weave::unweave;
@@ -63,20 +62,16 @@ impl Band {
         let (pixels, count) = (across.sources(strip.clone()), strip.len() * C);
         filter_columns(self.level, input, linear, &self.taps, pixels.start * C..pixels.end * C, &mut self.sources);
         let (sources, results, rows) = (&self.sources[..], &mut self.results[..], &mut self.rows[..]);
-        simd!(self.level, simd => {
-            match C {
-                1 => filter_across::<_, f32x4<_>, C>(simd, across, strip, sources, results),
-                2 => filter_across::<_, f32x8<_>, C>(simd, across, strip, sources, results),
-                _ => filter_across::<_, f32x16<_>, C>(simd, across, strip, sources, results),
-            }
-            unweave(simd, results, count, rows);
+        floats!(if C < 3 { self.level.narrowed() } else { self.level }, floats => {
+            filter_across::<_, C>(floats, across, strip, sources, results);
+            unweave(floats, results, count, rows);
         });
     }
 }
 
 #[inline(always)]
-fn filter_across<S: Simd, Pixel: SimdFloat<S, Element = f32>, const C: usize>(
-    simd: S,
+fn filter_across<F: Floats, const C: usize>(
+    floats: F,
     across: &Weights,
     strip: Range<usize>,
     sources: &[f32],
@@ -86,18 +81,18 @@ fn filter_across<S: Simd, Pixel: SimdFloat<S, Element = f32>, const C: usize>(
     let (firsts, weights) = (&across.firsts[strip.clone()], &across.weights[strip.start * taps..]);
     // A constant count lets the short loops of an enlargement unroll.
     let done = match taps {
-        2 => filter_pixels::<S, Pixel, C, 1>(simd, firsts, origin, weights, 2, sources, results),
-        _ => filter_pixels::<S, Pixel, C, TOGETHER>(simd, firsts, origin, weights, taps, sources, results),
+        2 => filter_pixels::<F, C, 1>(floats, firsts, origin, weights, 2, sources, results),
+        _ => filter_pixels::<F, C, TOGETHER>(floats, firsts, origin, weights, taps, sources, results),
     };
     let (firsts, weights, results) = (&firsts[done..], &weights[done * taps..], &mut results[done * GROUP * C..]);
-    filter_pixels::<S, Pixel, C, 1>(simd, firsts, origin, weights, taps, sources, results);
+    filter_pixels::<F, C, 1>(floats, firsts, origin, weights, taps, sources, results);
 }
 
-/// Does `N` pixels at a time, and returns how many it did. A vector may be wider than a pixel: the
-/// next pixel overwrites its surplus.
+/// Does `N` pixels at a time, and returns how many it did. A pixel's vectors may be wider than it: the
+/// next pixel overwrites the surplus.
 #[inline(always)]
-fn filter_pixels<S: Simd, Pixel: SimdFloat<S, Element = f32>, const C: usize, const N: usize>(
-    simd: S,
+fn filter_pixels<F: Floats, const C: usize, const N: usize>(
+    floats: F,
     firsts: &[u32],
     origin: u32,
     weights: &[f32],
@@ -105,21 +100,28 @@ fn filter_pixels<S: Simd, Pixel: SimdFloat<S, Element = f32>, const C: usize, co
     sources: &[f32],
     results: &mut [f32],
 ) -> usize {
-    let (pixel, firsts) = (GROUP * C, firsts.as_chunks::<N>().0);
+    let (pixel, lanes, firsts) = (GROUP * C, F::LANES, firsts.as_chunks::<N>().0);
+    let padded = pixel.next_multiple_of(lanes);
     for (index, (firsts, weights)) in firsts.iter().zip(weights.chunks_exact(N * taps)).enumerate() {
-        let (mut sums, mut lines) = ([Pixel::splat(simd, 0.0); N], [(sources, weights); N]);
+        // A pixel takes at most `GROUP` vectors, and the compiler drops those that it does not.
+        let (mut sums, mut lines) = ([[floats.splat(0.0); GROUP]; N], [(Windows::new(sources, padded), weights); N]);
         for (own, (line, first)) in lines.iter_mut().zip(firsts).enumerate() {
-            let values = &sources[(first - origin) as usize * pixel..][..(taps - 1) * pixel + Pixel::LEN];
-            *line = (values, &weights[own * taps..][..taps]);
+            let values = &sources[(first - origin) as usize * pixel..][..(taps - 1) * pixel + padded];
+            *line = (Windows::new(values, padded), &weights[own * taps..][..taps]);
         }
         for tap in 0..taps {
-            for (sum, (values, weights)) in sums.iter_mut().zip(lines) {
-                let value = Pixel::from_slice(simd, &values[tap * pixel..][..Pixel::LEN]);
-                *sum = value.mul_add_precise(Pixel::splat(simd, weights[tap]), *sum);
+            for (sums, (values, weights)) in sums.iter_mut().zip(lines) {
+                for (sum, values) in sums.iter_mut().zip(values.at(tap * pixel).chunks_exact(lanes)) {
+                    *sum = floats.mul_add(floats.load(values), floats.splat(weights[tap]), *sum);
+                }
             }
         }
-        for (own, sum) in sums.iter().enumerate() {
-            sum.store_slice(&mut results[(index * N + own) * pixel..][..Pixel::LEN]);
+        for (own, sums) in sums.iter().enumerate() {
+            for (sum, results) in
+                sums.iter().zip(results[(index * N + own) * pixel..][..padded].chunks_exact_mut(lanes))
+            {
+                floats.store(*sum, results);
+            }
         }
     }
     N * firsts.len()

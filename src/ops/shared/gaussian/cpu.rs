@@ -1,10 +1,9 @@
 //! A Gaussian on the CPU, a group of rows at a time.
 
-use fearless_simd::prelude::*;
-
 use super::Gaussian;
-use crate::cpu::{Level, Scratch, Windows, lanes, simd};
+use crate::cpu::{Level, Scratch, Windows};
 use crate::ops::shared::columns::filter_columns;
+use crate::ops::shared::floats::{Floats, Widths, floats};
 use crate::ops::shared::group::{GROUP, Taps, weighted_sums};
 use crate::ops::shared::weave::unweave;
 use crate::raster::Raster;
@@ -33,7 +32,7 @@ impl<'a> BlurredRows<'a> {
         let margin = (GROUP * gaussian.radius() * shape.channels.count()).next_multiple_of(Scratch::<f32>::LINE);
         // A row's last block reads on past its end.
         let rows = Scratch::new(2 * margin + GROUP * (shape.row_samples() + PIECE));
-        let [down, across] = [1, lanes(level) / GROUP].map(|step| Taps::sliding(&gaussian.weights, step));
+        let [down, across] = [1, Widths::at(level).lanes / GROUP].map(|step| Taps::sliding(&gaussian.weights, step));
         Self { gaussian, source, level, down, across, rows, margin, woven_piece: piece(), pieces: piece() }
     }
 
@@ -61,39 +60,39 @@ impl<'a> BlurredRows<'a> {
         let channels = self.source.shape().channels.count();
         let values = &self.rows[self.margin + GROUP * start - GROUP * self.gaussian.radius() * channels..];
         let (taps, woven, pieces) = (&self.across, &mut self.woven_piece[..], &mut self.pieces[..]);
-        simd!(self.level, simd => {
+        floats!(self.level, floats => {
             match channels {
-                1 => filter_rows::<_, 1>(simd, values, taps, count, woven),
-                2 => filter_rows::<_, 2>(simd, values, taps, count, woven),
-                3 => filter_rows::<_, 3>(simd, values, taps, count, woven),
-                _ => filter_rows::<_, 4>(simd, values, taps, count, woven),
+                1 => filter_rows::<_, 1>(floats, values, taps, count, woven),
+                2 => filter_rows::<_, 2>(floats, values, taps, count, woven),
+                3 => filter_rows::<_, 3>(floats, values, taps, count, woven),
+                _ => filter_rows::<_, 4>(floats, values, taps, count, woven),
             }
-            unweave(simd, woven, count, pieces);
+            unweave(floats, woven, count, pieces);
         });
         self.pieces.chunks_exact_mut(PIECE).map(move |piece| &mut piece[..count])
     }
 }
 
 #[inline(always)]
-fn filter_rows<S: Simd, const C: usize>(simd: S, values: &[f32], taps: &Taps, count: usize, output: &mut [f32]) {
+fn filter_rows<F: Floats, const C: usize>(floats: F, values: &[f32], taps: &Taps, count: usize, output: &mut [f32]) {
     // As many vectors an output as keep their sums in registers.
-    match S::f32s::LEN {
-        16 => filter_in_blocks::<S, C, 6>(simd, values, taps, count, output),
-        _ => filter_in_blocks::<S, C, 2>(simd, values, taps, count, output),
+    match F::LANES {
+        16 => filter_in_blocks::<F, C, 6>(floats, values, taps, count, output),
+        _ => filter_in_blocks::<F, C, 2>(floats, values, taps, count, output),
     }
 }
 
 /// With `C` channels, woven vectors that lie `C` apart are a few whole pixels apart, so a group of them shares
 /// most of its loads. A run is such a group, and `C` runs make up a tile.
 #[inline(always)]
-fn filter_in_blocks<S: Simd, const C: usize, const N: usize>(
-    simd: S,
+fn filter_in_blocks<F: Floats, const C: usize, const N: usize>(
+    floats: F,
     values: &[f32],
     taps: &Taps,
     count: usize,
     output: &mut [f32],
 ) {
-    let (lanes, pixel, step) = (S::f32s::LEN, GROUP * C, C * S::f32s::LEN);
+    let (lanes, pixel, step) = (F::LANES, GROUP * C, C * F::LANES);
     let (reach, mut tile, mut run) = ((taps.all().len() - 1) * pixel + lanes, 0, 0);
     let stages = taps.stages();
     for _ in 0..count.next_multiple_of(step).div_ceil(N * lanes) {
@@ -102,20 +101,20 @@ fn filter_in_blocks<S: Simd, const C: usize, const N: usize>(
             (*start, *line) = (tile + run, Windows::new(&values[tile + run..][..reach], lanes));
             (tile, run) = if run + lanes < step { (tile, run + lanes) } else { (tile + GROUP * step, 0) };
         }
-        let sums = weighted_sums::<S, N>(
-            simd,
+        let sums = weighted_sums::<F, N>(
+            floats,
             &stages,
             #[inline(always)]
             |source, loaded| {
                 for (value, line) in loaded.iter_mut().zip(lines) {
-                    *value = S::f32s::from_slice(simd, line.at(source * pixel));
+                    *value = floats.load(line.at(source * pixel));
                 }
             },
         );
         for (index, start) in starts.into_iter().enumerate() {
             let output = &mut output[start..][..(GROUP - 1) * step + lanes];
             for (own, sums) in sums.iter().enumerate() {
-                sums[index].store_slice(&mut output[own * step..][..lanes]);
+                floats.store(sums[index], &mut output[own * step..][..lanes]);
             }
         }
     }
