@@ -9,6 +9,7 @@ mod source;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod traces;
 pub mod worker;
 
 use std::path::PathBuf;

@@ -6,7 +6,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use super::protocol::{Argument, Call, Reply, Rows, Run, receive, send};
-use crate::compare::counted;
+use super::traces::{FILLS, Traces};
 use crate::cuda::{self, Buffer, Gpu, Grid, Kernel};
 use crate::error::{Error, Result};
 
@@ -16,8 +16,6 @@ pub const COMMAND: &str = "kernel-worker";
 /// A guard band is at least this many rows, so that a block's worth of overrun lands in it.
 const GUARD_ROWS: usize = 40;
 const GUARD_ALIGNMENT: usize = 1 << 16;
-/// The first is what unwritten pixels show. As floats, both are ordinary numbers.
-const FILLS: [u8; 2] = [0x00, 0x3e];
 /// Added to the fill around the input, so that copying from there does not pass for no write at all.
 const INPUT_FILL_OFFSET: u8 = 1;
 const REPEATS: usize = 3;
@@ -66,11 +64,6 @@ impl Guarded {
             to[..width * pixel_bytes].copy_from_slice(&from[..width * pixel_bytes]);
         }
         self.buffer.write(&bytes)
-    }
-
-    fn pixels<'a>(&self, bytes: &'a [u8]) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let Rows { size: [width, height], pitch, pixel_bytes, .. } = self.rows;
-        bytes[self.guard..].chunks(pitch).take(height).flat_map(move |row| row.chunks(pixel_bytes).take(width))
     }
 }
 
@@ -156,19 +149,11 @@ fn crash(error: &Error) -> Error {
 fn examine(gpu: &Gpu, call: &Call, image: &[u8], picture: &[u8]) -> Result<(Run, Vec<u8>)> {
     let (input, output) = (Guarded::new(gpu, call.input)?, Guarded::new(gpu, call.output)?);
     let mut bench = Bench { gpu, call, kernel: gpu.foreign_kernel(image, &call.entry)?, input, output };
-    let results = [bench.run(FILLS[0], picture)?, bench.run(FILLS[1], picture)?];
-
-    let (mut varying, start) = (0, Instant::now());
+    let mut traces =
+        Traces::new(call.output, bench.output.guard, [bench.run(FILLS[0], picture)?, bench.run(FILLS[1], picture)?]);
+    let start = Instant::now();
     for _ in (0..REPEATS).take_while(|repeat| *repeat == 0 || start.elapsed() < PATIENCE) {
-        let again = bench.run(FILLS[0], picture)?;
-        varying = varying.max(
-            bench
-                .output
-                .pixels(&again)
-                .zip(bench.output.pixels(&results[0]))
-                .filter(|(again, first)| again != first)
-                .count(),
-        );
+        traces.add_repeat(&bench.run(FILLS[0], picture)?);
     }
     let (mut times, start) = (vec![bench.launch()?], Instant::now());
     while times.len() < TIMED_LAUNCHES && start.elapsed() < PATIENCE {
@@ -176,65 +161,5 @@ fn examine(gpu: &Gpu, call: &Call, image: &[u8], picture: &[u8]) -> Result<(Run,
     }
     times.sort();
 
-    let output = &bench.output;
-    let faults = [stray_writes(output, &results), unwritten(output, &results), unsteady(output, &results, varying)];
-    let run = Run { time: times[times.len() / 2], faults: faults.into_iter().flatten().collect() };
-    Ok((run, results[0][output.guard..results[0].len() - output.guard].to_vec()))
-}
-
-fn stray_writes(&Guarded { rows, guard, .. }: &Guarded, results: &[Vec<u8>; 2]) -> Option<String> {
-    let (end, row_bytes) = (results[0].len() - guard, rows.size[0] * rows.pixel_bytes);
-    let touched = |at: &usize| [results[0][*at], results[1][*at]] != FILLS;
-    let padding = (guard..end).step_by(rows.pitch).flat_map(|row| row + row_bytes..row + rows.pitch);
-    let counts = [
-        ((0..guard).filter(touched).count(), "before its start"),
-        (padding.filter(touched).count(), "in the padding of its rows"),
-        ((end..end + guard).filter(touched).count(), "past its end"),
-    ];
-    let parts: Vec<_> = counts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, place)| format!("{} {place}", counted(*count, "byte")))
-        .collect();
-    (!parts.is_empty()).then(|| {
-        format!("The kernel wrote outside the picture, {}: check its bounds and its pitch.", parts.join(" and "))
-    })
-}
-
-/// A sample that still holds each run's fill was never written.
-fn is_unwritten([first, second]: [&[u8]; 2]) -> bool {
-    first.iter().zip(second).any(|(first, second)| [*first, *second] == FILLS)
-}
-
-fn unwritten(output: &Guarded, results: &[Vec<u8>; 2]) -> Option<String> {
-    let (width, mut count, mut low, mut high) = (output.rows.size[0], 0, [usize::MAX; 2], [0; 2]);
-    for (at, _) in output
-        .pixels(&results[0])
-        .zip(output.pixels(&results[1]))
-        .enumerate()
-        .filter(|(_, pair)| is_unwritten((*pair).into()))
-    {
-        count += 1;
-        (low, high) =
-            ([low[0].min(at % width), low[1].min(at / width)], [high[0].max(at % width), high[1].max(at / width)]);
-    }
-    let ([left, top], [right, bottom]) = (low, high);
-    (count > 0).then(|| {
-        format!(
-            "The kernel left {} unwritten, wholly or in part, between {left},{top} and {right},{bottom}.",
-            counted(count, "pixel")
-        )
-    })
-}
-
-fn unsteady(output: &Guarded, results: &[Vec<u8>; 2], varying: usize) -> Option<String> {
-    if varying > 0 {
-        return Some(format!(
-            "From one run to the next {} changed: look for a missing __syncthreads(), or two threads that write one pixel.",
-            counted(varying, "pixel")
-        ));
-    }
-    let pairs = output.pixels(&results[0]).zip(output.pixels(&results[1]));
-    let swayed = pairs.filter(|(first, second)| first != second && !is_unwritten([first, second])).count();
-    (swayed > 0).then(|| format!("What lies outside the input, or lay in the output before, decides {}: check the bounds of the kernel's reads.", counted(swayed, "pixel")))
+    Ok((Run { time: times[times.len() / 2], faults: traces.faults() }, traces.picture().to_vec()))
 }
