@@ -1,5 +1,5 @@
 // In the interior a thread walks down a strip, with smoothing and gradient fused in registers. The
-// frame that borders reach is left to the first blocks, a thread a pixel.
+// frame that borders reach is left to the last blocks, a thread a pixel, which fill the card's gaps.
 #include "border.cuh"
 #include "quad.cuh"
 
@@ -12,7 +12,7 @@ struct Plan {
     int show;
     float factor;
     int threshold;  // Negative for none.
-    int border, strips_across, strip_height, interior_height, frame_blocks;
+    int border, strips_across, strip_height, interior_height, interior_blocks;
 };
 
 template <int SIZE> DEVICE constexpr int bell(int tap) {
@@ -53,20 +53,27 @@ template <class T> __device__ __noinline__ void write_direction(T* pixel, float 
     }
 }
 
-template <class T, bool SMOOTH> DEVICE int smoothed_at(const Image& input, int x, int y, int border) {
-    if (!SMOOTH) return input.row<T>(y)[x];
-    int left = border_index(x - 1, input.width, border), right = border_index(x + 1, input.width, border), sum = 8;
-    UNROLL for (int tap = 0; tap < 3; tap++) {
-        const T* row = input.row<T>(border_index(y + tap - 1, input.height, border));
-        sum += bell<3>(tap) * (row[left] + 2 * row[x] + row[right]);
+// The three rows or columns that smoothing mixes into `position`, which may lie outside the picture.
+struct Neighbours {
+    int at[3];
+
+    static DEVICE Neighbours of(int position, int length, int border) {
+        int centre = border_index(position, length, border);
+        return {{border_index(centre - 1, length, border), centre, border_index(centre + 1, length, border)}};
     }
+};
+
+template <class T, bool SMOOTH> DEVICE int smoothed_at(const Image& input, const Neighbours& columns, const Neighbours& rows) {
+    if (!SMOOTH) return input.row<T>(rows.at[1])[columns.at[1]];
+    int sum = 8;
+    UNROLL for (int tap = 0; tap < 9; tap++) sum += bell<3>(tap / 3) * bell<3>(tap % 3) * input.row<T>(rows.at[tap / 3])[columns.at[tap % 3]];
     return sum >> 4;
 }
 
 template <class T, int SIZE, bool SMOOTH> DEVICE void frame_pixel(const Image& input, const Image& output, const Plan& plan) {
     // The rows above and below the interior come first, and then what is left beside it.
-    constexpr int REACH = SIZE / 2 + SMOOTH;
-    i64 index = thread_index(), in_whole_rows = (i64)(input.height - plan.interior_height) * input.width;
+    constexpr int REACH = SIZE / 2 + SMOOTH, UNROLLED = SIZE == 3 ? SIZE : 1;
+    u32 index = thread_index() - plan.interior_blocks * blockDim.x, in_whole_rows = (input.height - plan.interior_height) * input.width;
     int x, y;
     if (index < in_whole_rows) {
         x = index % input.width, y = index / input.width;
@@ -77,11 +84,14 @@ template <class T, int SIZE, bool SMOOTH> DEVICE void frame_pixel(const Image& i
         if (x >= REACH) x += input.width - 2 * REACH;
     }
 
+    Neighbours columns[SIZE];
+    UNROLL for (int across = 0; across < SIZE; across++) columns[across] = Neighbours::of(x + across - SIZE / 2, input.width, plan.border);
     int gx = 0, gy = 0;
-    _Pragma("unroll 1") for (int down = 0; down < SIZE; down++) {
-        int row = border_index(y + down - SIZE / 2, input.height, plan.border), sloped = 0, belled = 0;
+    _Pragma("unroll UNROLLED") for (int down = 0; down < SIZE; down++) {
+        Neighbours rows = Neighbours::of(y + down - SIZE / 2, input.height, plan.border);
+        int sloped = 0, belled = 0;
         UNROLL for (int across = 0; across < SIZE; across++) {
-            int level = smoothed_at<T, SMOOTH>(input, border_index(x + across - SIZE / 2, input.width, plan.border), row, plan.border);
+            int level = smoothed_at<T, SMOOTH>(input, columns[across], rows);
             sloped += slope<SIZE>(across) * level, belled += bell<SIZE>(across) * level;
         }
         UNROLL for (int tap = 0; tap < SIZE; tap++)
@@ -130,18 +140,22 @@ template <class T, int PIXELS> struct StripRow {
 };
 
 // Pixels from `first` up to `end` are the interior's.
+template <class T, int PIXELS> DEVICE void write_quads(T* row, int first, int end, const typename StripRow<T, PIXELS>::Own& own) {
+    if (first <= 0 && end >= PIXELS) {
+        *(typename StripRow<T, PIXELS>::Own*)row = own;
+    } else {
+        UNROLL for (int x = 0; x < PIXELS; x++)
+            if (x >= first && x < end) row[x] = own.quads[x / 4].level(x % 4);
+    }
+}
+
 template <class T, int PIXELS> DEVICE void write_levels(T* row, int first, int end, u32* levels, int threshold) {
     if (threshold >= 0) {
         UNROLL for (int x = 0; x < PIXELS; x++) levels[x] = thresholded<T>(levels[x], threshold);
     }
-    if (first <= 0 && end >= PIXELS) {
-        typename StripRow<T, PIXELS>::Own whole;
-        UNROLL for (int x = 0; x < PIXELS; x += 4) whole.quads[x / 4] = Quad<T>::of(levels[x], levels[x + 1], levels[x + 2], levels[x + 3]);
-        *(decltype(whole)*)row = whole;
-    } else {
-        UNROLL for (int x = 0; x < PIXELS; x++)
-            if (x >= first && x < end) row[x] = levels[x];
-    }
+    typename StripRow<T, PIXELS>::Own own;
+    UNROLL for (int x = 0; x < PIXELS; x += 4) own.quads[x / 4] = Quad<T>::of(levels[x], levels[x + 1], levels[x + 2], levels[x + 3]);
+    write_quads<T, PIXELS>(row, first, end, own);
 }
 
 // A strip's gradient at any size, and any view of it.
@@ -183,9 +197,19 @@ DEVICE float half_value(u16 half) { float value; asm("cvt.f32.f16 %0, %1;" : "=f
 // Saturates.
 DEVICE u32 floored_byte(float value) { u32 level; asm("cvt.rzi.u8.f32 %0, %1;" : "=r"(level) : "f"(value)); return level; }
 
+// Both halves times `factor`, up to white, where the products are whole numbers. What they fall short of white by
+// saturates at zero for nothing.
+DEVICE u32 halves_scaled(u32 a, float factor) {
+    constexpr u32 WHITES = 0x00ff00ff;
+    u32 factors;
+    asm("{ .reg .f16 half; cvt.rn.f16.f32 half, %1; mov.b32 %0, {half, half}; }" : "=r"(factors) : "f"(-fminf(factor, 127.5f)));
+    asm("fma.rn.sat.f16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(factors), "r"(WHITES));
+    return halves_difference(WHITES, a);
+}
+
 // The usual case, `l1` at size 3 on bytes, in two thirds of the instructions. The sums of 2×2 boxes
 // that lie diagonally apart differ by (gx + gy) / 2 one way and by (gx - gy) / 2 the other.
-struct BoxGradient {
+template <bool WHOLE_GAIN> struct BoxGradient {
     static constexpr int PIXELS = 2 * WORDS, UNROLLED = 4, ROWS_AHEAD = 4;
     int pairs[WORDS + 1];
     History<2> boxes[WORDS + 1];
@@ -200,16 +224,26 @@ struct BoxGradient {
         }
     }
 
+    // |gx| + |gy| of a word's two pixels.
+    DEVICE u32 sums(int x) const {
+        u32 falling = halves_difference(boxes[x + 1].rows[1], boxes[x].rows[0]), rising = halves_difference(boxes[x + 1].rows[0], boxes[x].rows[1]);
+        return halves_sum(halves_size(halves_sum(falling, rising)), halves_size(halves_difference(falling, rising)));
+    }
+
     DEVICE void write(u8* row, int left, int first, int end, const Plan& plan) const {
-        u32 levels[PIXELS];
-        UNROLL for (int x = 0; x < WORDS; x++) {
-            u32 falling = halves_difference(boxes[x + 1].rows[1], boxes[x].rows[0]), rising = halves_difference(boxes[x + 1].rows[0], boxes[x].rows[1]);
-            u32 sums = halves_sum(halves_size(halves_sum(falling, rising)), halves_size(halves_difference(falling, rising)));
-            UNROLL for (int half = 0; half < 2; half++) {
-                levels[x + half * WORDS] = floored_byte(half_value(sums >> 16 * half) * (plan.factor * 16777216.0f));
+        if constexpr (WHOLE_GAIN) {
+            auto two_words = [&](int x) { return halves_scaled(sums(x), plan.factor) + 256 * halves_scaled(sums(x + 1), plan.factor); };
+            typename StripRow<u8, PIXELS>::Own own;
+            UNROLL for (int x = 0; x < WORDS; x += 4) {
+                u32 front = two_words(x), back = two_words(x + 2);
+                own.quads[x / 4] = {__byte_perm(front, back, 0x5410)}, own.quads[(x + WORDS) / 4] = {__byte_perm(front, back, 0x7632)};
             }
+            write_quads<u8, PIXELS>(row + left, first, end, own);
+        } else {
+            u32 levels[PIXELS];
+            UNROLL for (int x = 0; x < PIXELS; x++) levels[x] = floored_byte(half_value(sums(x % WORDS) >> x / WORDS * 16) * (plan.factor * 16777216.0f));
+            write_levels<u8, PIXELS>(row + left, first, end, levels, plan.threshold);
         }
-        write_levels<u8, PIXELS>(row + left, first, end, levels, plan.threshold);
     }
 };
 
@@ -217,7 +251,7 @@ template <class T, int SIZE, bool SMOOTH, class Gradient> DEVICE void interior_s
     constexpr int PIXELS = Gradient::PIXELS, UNROLLED = Gradient::UNROLLED, ROWS_AHEAD = Gradient::ROWS_AHEAD;
     constexpr int ONES = PIXELS == WORDS ? 1 : 0x10001, RADIUS = SIZE / 2, REACH = RADIUS + SMOOTH, SPAN = WORDS + 2 * RADIUS;
     using Row = StripRow<T, PIXELS>;
-    u32 strip = thread_index() - (i64)plan.frame_blocks * blockDim.x;
+    u32 strip = thread_index();
     int left = strip % plan.strips_across * PIXELS, top = strip / plan.strips_across * plan.strip_height;
     int rows = min(plan.strip_height, plan.interior_height - top) + 2 * REACH;
     if (top >= plan.interior_height) return;
@@ -246,13 +280,13 @@ template <class T, int SIZE, bool SMOOTH, class Gradient> DEVICE void interior_s
     }
 }
 
-#define SOBEL(name, T, SIZE, SMOOTH, BLOCKS, ...)                                                \
-    KERNEL __launch_bounds__(128, BLOCKS) name##_##T##_1(Image input, Image output, Plan plan) { \
-        __VA_ARGS__::settle(plan);                                                               \
-        if (blockIdx.x < plan.frame_blocks) frame_pixel<T, SIZE, SMOOTH>(input, output, plan);   \
-        else interior_strip<T, SIZE, SMOOTH, __VA_ARGS__>(input, output, plan);                  \
+#define SOBEL(name, T, SIZE, SMOOTH, BLOCKS, ...)                                                                 \
+    KERNEL __launch_bounds__(128, BLOCKS) name##_##T##_1(Image input, Image output, Plan plan) {                  \
+        __VA_ARGS__::settle(plan);                                                                                \
+        if (blockIdx.x < plan.interior_blocks) interior_strip<T, SIZE, SMOOTH, __VA_ARGS__>(input, output, plan); \
+        else frame_pixel<T, SIZE, SMOOTH>(input, output, plan);                                                   \
     }
 #define SOBELS(name, T, SIZE, ...) SOBEL(name, T, SIZE, false, __VA_ARGS__) SOBEL(name##_smooth, T, SIZE, true, __VA_ARGS__)
 #define SIZES(T) SOBELS(sobel3, T, 3, 4, AnyGradient<T, 3>) SOBELS(sobel5, T, 5, 2, AnyGradient<T, 5>) SOBELS(sobel7, T, 7, 2, AnyGradient<T, 7>)
 SIZES(u8) SIZES(u16)
-SOBELS(sobel_boxes, u8, 3, 4, BoxGradient)
+SOBELS(sobel_boxes, u8, 3, 4, BoxGradient<false>) SOBELS(sobel_whole, u8, 3, 4, BoxGradient<true>)

@@ -4,6 +4,7 @@
 use fearless_simd::prelude::*;
 
 use super::Sobel;
+use super::view::View;
 use crate::cpu::{Level, Scratch, Windows, fill_bands, prefetch_ahead, simd};
 use crate::error::Result;
 use crate::ops::Job;
@@ -33,7 +34,7 @@ pub fn run(&Sobel { smooth, border, view, .. }: &Sobel, grey: &Raster, job: &Job
         for (row, y) in band.chunks_exact_mut(width).zip(top as isize..) {
             push(window, y + 1);
             let rows = window.each_ref().map(|row| &row[START - 1..]);
-            simd!(level, simd => l1_row(simd, rows, 2.0 * view.factor, row));
+            simd!(level, simd => l1_row(simd, rows, view, row));
         }
     })?;
     Ok(output)
@@ -63,9 +64,9 @@ fn smooth_inside<S: Simd>(simd: S, rows: [&[u8]; 3], output: &mut [u8]) {
 }
 
 #[inline(always)]
-fn l1_row<S: Simd>(simd: S, rows: [&[u8]; 3], gain: f32, output: &mut [u8]) {
-    // A whole gain needs no floats, and a vector then holds twice as many levels.
-    if gain.fract() == 0.0 {
+fn l1_row<S: Simd>(simd: S, rows: [&[u8]; 3], view: View, output: &mut [u8]) {
+    let gain = 2.0 * view.factor;
+    if view.has_whole_gain() {
         let gain = gain.min(255.0) as u16;
         return l1_row_by(
             simd,

@@ -23,12 +23,16 @@ struct PlanArgument {
     strips_across: i32,
     strip_height: i32,
     interior_height: i32,
-    frame_blocks: i32,
+    interior_blocks: i32,
 }
 
 pub fn prepare(sobel @ Sobel { input, smooth, size, border, view }: Sobel, gpu: &Gpu) -> Result<GpuRun> {
     let by_boxes = sobel.is_usual() && gpu.device().compute_capability != SLOW_AT_HALF_FLOATS;
-    let gradient = if by_boxes { "_boxes".into() } else { (2 * size.radius() + 1).to_string() };
+    let gradient = match (by_boxes, view.has_whole_gain()) {
+        (true, true) => "_whole".into(),
+        (true, false) => "_boxes".into(),
+        (false, _) => (2 * size.radius() + 1).to_string(),
+    };
     let name = format!("sobel{gradient}{}", if smooth { "_smooth" } else { "" });
     let kernel = gpu.kernel_for(&MODULE, &name, input.with_channels(Channels::Grey))?;
     let (planes, gpu) = (DevicePlanes::new(gpu, input, view.channels())?, gpu.clone());
@@ -39,11 +43,10 @@ pub fn prepare(sobel @ Sobel { input, smooth, size, border, view }: Sobel, gpu: 
     let strips_across = input.width.div_ceil(if input.depth == Depth::U8 && size != Size::Seven { 16 } else { 8 });
     // Taller strips repeat fewer rows, so they are as tall as still keeps the whole card busy.
     let resident_threads = gpu.device().multiprocessors * RESIDENT_BLOCKS * THREADS;
-    let strip_height =
-        ((strips_across * interior_height).div_ceil(resident_threads) + 1).clamp(2, if by_boxes { 16 } else { 32 });
+    let strip_height = ((strips_across * interior_height).div_ceil(resident_threads) + 1).clamp(2, 32);
     let interior_blocks = (strips_across * interior_height.div_ceil(strip_height)).div_ceil(THREADS);
     let frame_blocks = (input.pixels() - interior_width * interior_height).div_ceil(THREADS);
-    let grid = Grid::new(frame_blocks + interior_blocks, THREADS);
+    let grid = Grid::new(interior_blocks + frame_blocks, THREADS);
     let plan = PlanArgument {
         show: view.show as i32,
         factor: view.factor,
@@ -52,7 +55,7 @@ pub fn prepare(sobel @ Sobel { input, smooth, size, border, view }: Sobel, gpu: 
         strips_across: strips_across as i32,
         interior_height: interior_height as i32,
         strip_height: strip_height as i32,
-        frame_blocks: frame_blocks as i32,
+        interior_blocks: interior_blocks as i32,
     };
     Ok(Box::new(move |source, _| {
         let (grey, alpha) = planes.split(source)?;

@@ -29,6 +29,11 @@ impl View {
         Self { show, factor: (gain / divisor) as f32, threshold }
     }
 
+    /// Then the usual case needs no rounding, and both processors keep twice as many pixels in a register.
+    pub fn has_whole_gain(self) -> bool {
+        (2.0 * self.factor).fract() == 0.0
+    }
+
     pub fn channels(self) -> Channels {
         Channels::new(self.show == Show::Direction, false)
     }
