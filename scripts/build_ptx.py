@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compile kernels/*.cu to the PTX that Diptych embeds. Needs neither a GPU nor a CUDA toolkit."""
+"""Compile kernels/ops/*.cu to the PTX that Diptych embeds. Needs neither a GPU nor a CUDA toolkit."""
 
 import argparse
 import ctypes
@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 KERNELS = ROOT / "kernels"
+SOURCES = KERNELS / "ops"
 # Drivers refuse PTX newer than themselves, so an old compiler reaches the most machines.
 NVRTC_PACKAGE = "nvidia-cuda-nvrtc-cu11==11.8.89"
 NVRTC_HOME = ROOT / "target" / "nvrtc"
@@ -34,7 +35,8 @@ def strings(items: list[bytes]) -> "ctypes.Array[ctypes.c_char_p]":
 def compile_kernel(nvrtc: ctypes.CDLL, source: Path) -> str:
     headers = sorted(KERNELS.rglob("*.cuh"))
     texts = strings([header.read_bytes() for header in headers])
-    names = strings([header.relative_to(KERNELS).as_posix().encode() for header in headers])
+    # Both include/ and ops/ are on the include path.
+    names = strings(["/".join(header.relative_to(KERNELS).parts[1:]).encode() for header in headers])
     program, code = ctypes.c_void_p(), source.read_bytes()
     nvrtc.nvrtcCreateProgram(ctypes.byref(program), code, source.name.encode(), len(headers), texts, names)
     failed = nvrtc.nvrtcCompileProgram(program, len(OPTIONS), strings(OPTIONS))
@@ -62,7 +64,7 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if any PTX is stale")
     options = parser.parse_args()
     nvrtc = load_nvrtc()
-    for source in [KERNELS / f"{name}.cu" for name in options.names] or sorted(KERNELS.glob("*.cu")):
+    for source in [SOURCES / f"{name}.cu" for name in options.names] or sorted(SOURCES.glob("*.cu")):
         ptx, target = compile_kernel(nvrtc, source), KERNELS / "ptx" / f"{source.stem}.ptx"
         if target.exists() and target.read_text() == ptx:
             continue

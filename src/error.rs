@@ -1,7 +1,7 @@
 //! The crate's one error type. Each error displays as a sentence that names its cause.
 
 use std::fmt::Display;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -25,6 +25,8 @@ pub enum Error {
     /// The model that recognises objects is missing or damaged. The plain cutout still works.
     #[error("{0}")]
     Model(String),
+    #[error("there is not enough memory: another {} MB are needed", bytes.div_ceil(1_000_000))]
+    OutOfMemory { bytes: usize },
     #[error("internal error: {0}")]
     Internal(String),
 }
@@ -32,6 +34,11 @@ pub enum Error {
 impl Error {
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::Invalid(message.into())
+    }
+
+    /// Ends the job from code that cannot return an error. `catch_panic` gives this one back.
+    pub fn unwind(self) -> ! {
+        resume_unwind(Box::new(self))
     }
 
     pub fn open(path: &Path, cause: impl Display) -> Self {
@@ -46,6 +53,9 @@ impl Error {
 /// Turns a panic in `work` into an error, so that it costs one job and not the program.
 pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        if let Some(error) = panic.downcast_ref::<Error>() {
+            return Err(error.clone());
+        }
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Error::Internal(message.unwrap_or("a job stopped unexpectedly").into()))
     })

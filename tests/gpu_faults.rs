@@ -28,6 +28,10 @@ fn every_fault_is_named_and_auto_finishes_on_the_cpu() {
         ("old-card", "compute capability 5.0"),
         ("memory", "out of memory"),
         ("lost", "lost while running"),
+        ("init=36", "too old"),
+        ("context=46", "exclusive"),
+        ("copy=226", "lost while running"),
+        ("init=4321", "code 4321"),
     ];
     for (fault, words) in faults {
         let (_, said) = run(2, fault, "sobel in.pgm -o gpu.pgm --backend gpu");
@@ -37,7 +41,7 @@ fn every_fault_is_named_and_auto_finishes_on_the_cpu() {
     // Slow enough on one thread for `auto` to try the GPU.
     let slow = "blur in.pgm --sigma 250 --threads 1";
     run(0, "", "blur in.pgm --sigma 250 -o cpu.pgm --backend cpu");
-    for fault in ["memory", "lost"] {
+    for fault in ["memory", "context=46", "copy=4321"] {
         let (_, said) = run(0, fault, &format!("{slow} -o auto.pgm"));
         assert!(said.contains("the CPU took over") && folder.read("auto.pgm") == folder.read("cpu.pgm"), "{said}");
     }

@@ -12,14 +12,14 @@ use super::operation::print_model_times;
 use super::terminal::{self, milliseconds};
 use super::{Status, options};
 use crate::cancel::Cancel;
-use crate::cuda::{Gpu, RoundTrip};
 use crate::document::Recipe;
 use crate::engine::bench::{FILTER_CASES, measure};
-use crate::engine::{Backend, Guided, Runner, Timings};
+use crate::engine::{Backend, Resolved, Runner, Timings};
 use crate::error::Result;
+use crate::gpu::{Gpu, RoundTrip};
 use crate::ops::Step;
 use crate::raster::Raster;
-use crate::{cpu, io};
+use crate::{codec, cpu};
 
 const CUTOUT: &str = "cutout";
 const TRANSFER: &str = "transfer";
@@ -100,7 +100,7 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
         None => {
             Runner::cpu()
                 .run(
-                    &io::sample_photo()?.raster,
+                    &codec::sample_photo()?.raster,
                     &[Step::from_words("resize width=6000 height=4000")?],
                     &Cancel::default(),
                 )?
@@ -111,9 +111,10 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     let mut runners: Vec<_> =
         (backend != Backend::Gpu).then(Runner::cpu).into_iter().chain(gpu.clone().map(Runner::gpu)).collect();
     let mut rows = Vec::new();
-    let recogniser = options::recogniser(matches);
+    let resolver = options::resolver(matches);
     let mut time = |name: &str, input: &Arc<Raster>, steps: &[Step]| {
-        let Guided { ref steps, times } = recogniser.guided(input, steps, &Cancel::default())?;
+        let whole = codec::Picture { raster: input.clone(), metadata: Default::default() };
+        let Resolved { ref steps, times } = resolver.resolve(&whole, steps, &Cancel::default())?;
         times.into_iter().for_each(print_model_times);
         runners.iter_mut().try_for_each(|runner| {
             measure(runner, input, steps, PATIENCE, &Cancel::default())

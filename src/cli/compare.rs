@@ -7,9 +7,10 @@ use serde_json::json;
 
 use super::{Status, options, terminal};
 use crate::cancel::Cancel;
-use crate::compare::{diagnose, difference, difference_map, ssim, verdict};
+use crate::codec;
+use crate::compare::{Tolerance, diagnose, difference, difference_map, ssim, verdict};
+use crate::engine::refuse_to_overwrite;
 use crate::error::Result;
-use crate::io;
 
 pub fn command() -> Command {
     Command::new("compare").about("Measure how two pictures differ, and name the likely fault").args([
@@ -21,37 +22,56 @@ pub fn command() -> Command {
         options::option("tolerance", "N", "Count differences of up to N 8-bit levels as a match")
             .value_parser(value_parser!(u32))
             .default_value("0"),
+        options::option("rtol", "R", "Accept differences of up to A + R times the reference's value")
+            .value_parser(not_negative)
+            .default_value("0"),
+        options::option("atol", "A", "See --rtol. It is in the pictures' own values")
+            .value_parser(not_negative)
+            .default_value("0"),
         options::option(
             "raw",
             "WxH,LAYOUT[,PITCH]",
             "Read a file with no picture's extension as a raw dump, such as 640x480,bgr8,2048",
         )
-        .value_parser(value_parser!(io::Dump)),
+        .value_parser(value_parser!(codec::Dump)),
         options::json(),
         options::backend().hide(true),
     ])
 }
 
+fn not_negative(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number: &f64| *number >= 0.0).ok_or("it must be a number from 0 up, such as 1e-5")
+}
+
 pub fn run(matches: &ArgMatches) -> Result<Status> {
+    if let Some(path) = matches.get_one::<PathBuf>("diff") {
+        refuse_to_overwrite(path, ["REFERENCE", "OTHER"].map(|name| options::path(matches, name)))?;
+    }
     let load = |name| {
         let path = options::path(matches, name);
-        match matches.get_one::<io::Dump>("raw").filter(|_| !io::looks_like_picture(path)) {
-            Some(dump) => dump.load(path).map(|loaded| loaded.picture.raster),
-            None => options::load(path).map(|picture| picture.raster),
+        match matches.get_one::<codec::Dump>("raw").filter(|_| !codec::looks_like_picture(path)) {
+            Some(dump) => dump.load(path).map(|loaded| loaded.picture),
+            None => options::load(path),
         }
     };
-    let (reference, other) = (load("REFERENCE")?, load("OTHER")?);
-    let tolerance = matches.get_one("tolerance").copied().unwrap_or_default();
-    let (found, similarity) = (difference(&reference, &other, tolerance), ssim(&reference, &other, &Cancel::default()));
+    let pictures = [load("REFERENCE")?, load("OTHER")?];
+    if pictures[0].metadata.profile != pictures[1].metadata.profile {
+        terminal::notice("the pictures' colour profiles differ, so equal values may be different colours");
+    }
+    let [reference, other] = pictures.map(|picture| picture.raster);
+    let tolerance = Tolerance {
+        levels: matches.get_one("tolerance").copied().unwrap_or_default(),
+        relative: matches.get_one("rtol").copied().unwrap_or_default(),
+        absolute: matches.get_one("atol").copied().unwrap_or_default(),
+    };
+    let found = difference(&reference, &other, tolerance);
+    let similarity = ssim(&reference, &other, &Cancel::default());
     let differ = found.is_none_or(|found| found.differing_pixels > 0);
     let findings = if differ { diagnose(&reference, &other) } else { Vec::new() };
 
     if let Some(path) = matches.get_one::<PathBuf>("diff") {
-        let white = reference.shape().depth.white().max(other.shape().depth.white());
-        match found
-            .and_then(|found| difference_map(&reference, &other, white as f32 / found.max_difference.max(1) as f32))
-        {
-            Some(map) => io::save(path, &map.into(), None)?.iter().for_each(terminal::notice),
+        match found.and_then(|found| difference_map(&reference, &other, found.gain_to_fill())) {
+            Some(map) => codec::save(path, &map.into(), None)?.iter().for_each(terminal::notice),
             None => terminal::notice("pictures of different sizes have no difference map"),
         }
     }
@@ -59,7 +79,7 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     if matches.get_flag("json") {
         terminal::line(json!({
             "differing_pixels": found.map(|found| found.differing_pixels),
-            "max_difference": found.map(|found| found.max_difference),
+            "max_difference": found.map(|found| terminal::number(found.max_difference)),
             "worst": worst.map(|(x, y)| json!({ "x": x, "y": y })),
             "psnr": psnr,
             "ssim": similarity,
@@ -69,7 +89,9 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
         let lines = [
             Some(verdict(found.as_ref(), tolerance)),
             (reference.shape() != other.shape()).then(|| format!("{} against {}", reference.shape(), other.shape())),
-            found.zip(worst).map(|(found, (x, y))| format!("largest difference {}, at {x},{y}", found.max_difference)),
+            found
+                .zip(worst)
+                .map(|(found, (x, y))| format!("largest difference {}, at {x},{y}", found.max_difference as f32)),
             psnr.map(|psnr| format!("PSNR {psnr:.2} dB")),
             similarity.filter(|_| psnr.is_some()).map(|ssim| format!("SSIM {ssim:.5}")),
         ];

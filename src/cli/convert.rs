@@ -3,7 +3,8 @@
 use clap::{ArgMatches, Command};
 
 use super::Status;
-use super::options::{self, Output};
+use super::options;
+use super::output::Output;
 use crate::error::Result;
 
 pub fn command() -> Command {

@@ -5,15 +5,14 @@ use serde_json::json;
 
 use super::{Status, options, terminal};
 use crate::error::Result;
-use crate::{cpu, cuda};
+use crate::{cpu, gpu};
 
 pub fn command() -> Command {
     Command::new("devices").about("List the processors, and say why if there is no GPU").arg(options::json())
 }
 
 pub fn run(matches: &ArgMatches) -> Result<Status> {
-    let (gpus, no_gpu) =
-        cuda::devices().map_or_else(|cause| (Vec::new(), Some(cause.to_string())), |gpus| (gpus, None));
+    let (gpus, no_gpu) = gpu::devices().map_or_else(|cause| (Vec::new(), Some(cause.to_string())), |gpus| (gpus, None));
     if matches.get_flag("json") {
         terminal::line(json!({ "cpu": cpu::description(), "gpus": gpus, "no_gpu": no_gpu }))?;
         return Ok(Status::Success);

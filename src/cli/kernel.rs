@@ -8,13 +8,15 @@ use clap::{ArgAction, ArgMatches, Command, value_parser};
 use serde_json::json;
 
 use super::Status;
-use super::options::{self, Output};
+use super::options;
+use super::output::Output;
 use super::terminal::{self, milliseconds};
 use crate::cancel::Cancel;
+use crate::codec::Picture;
 use crate::compare::verdict;
-use crate::cuda::Gpu;
+use crate::engine::refuse_to_overwrite;
 use crate::error::{Error, Result};
-use crate::io::Picture;
+use crate::gpu::Gpu;
 use crate::lab::{self, Experiment, Lab, Source, Trial};
 use crate::ops::Step;
 
@@ -79,7 +81,9 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     }
     let gpu = gpu.map_err(|cause| Error::Gpu(format!("{} compiles, but cannot run: {cause}", path.display())))?;
 
-    let (output, picture) = (Output::from_matches(matches)?, options::load(options::path(matches, "IN"))?);
+    let output = Output::from_matches(matches)?;
+    refuse_to_overwrite(options::path(matches, "OUT"), [path])?;
+    let picture = options::load(options::path(matches, "IN"))?;
     let against = matches.get_one::<String>("against").map(|words| Step::from_words(words)).transpose()?;
     let sliders: Vec<_> = matches.get_many("set").into_iter().flatten().cloned().collect();
     let timeout = matches
@@ -119,7 +123,7 @@ fn print_json(trial: &Trial) -> Result<()> {
         "card_gigabytes_a_second": trial.card_gigabytes_a_second,
         "reference_ms": comparison.map(|comparison| milliseconds(comparison.gpu_time)),
         "differing_pixels": difference.map(|found| found.differing_pixels),
-        "max_difference": difference.map(|found| found.max_difference),
+        "max_difference": difference.map(|found| terminal::number(found.max_difference)),
         "findings": comparison.map_or(&[][..], |comparison| &comparison.findings),
         "faults": trial.faults,
     }))

@@ -9,6 +9,7 @@ mod manual;
 mod model;
 mod operation;
 mod options;
+mod output;
 mod run;
 mod terminal;
 
@@ -18,7 +19,7 @@ use std::process::ExitCode;
 use clap::{ArgMatches, Command};
 
 use crate::error::{Result, catch_panic};
-use crate::ops::OPERATIONS;
+use crate::ops::operations;
 
 /// How a command ended, short of an error.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,7 +55,7 @@ fn command() -> Command {
                 .value_name("IMAGE | PROJECT"),
         )
         .args(options::machine())
-        .subcommands(OPERATIONS.iter().map(|operation| operation::command(operation)))
+        .subcommands(operations().iter().map(|operation| operation::command(operation)))
         .subcommands(SUBCOMMANDS.iter().map(|(command, _)| command()))
 }
 

@@ -21,11 +21,11 @@ pub fn command() -> Command {
 }
 
 pub fn run(matches: &ArgMatches) -> Result<Status> {
-    let (recogniser, cancel) = (options::recogniser(matches), Cancel::default());
+    let (resolver, cancel) = (options::resolver(matches), Cancel::default());
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} MB, {eta} left");
     let bar = ProgressBar::new(MODEL_MEGABYTES).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let fetched = std::thread::scope(|scope| {
-        let fetching = scope.spawn(|| recogniser.model().fetch(&cancel));
+        let fetching = scope.spawn(|| resolver.model().fetch(&cancel));
         while !fetching.is_finished() {
             std::thread::sleep(Duration::from_millis(50));
             bar.set_position((cancel.progress() * MODEL_MEGABYTES as f32) as u64);
@@ -34,5 +34,5 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     });
     bar.finish_and_clear();
     fetched.map_err(|_| Error::Internal("the download stopped unexpectedly".into()))??;
-    terminal::line(recogniser.model().file().display()).map(|()| Status::Success)
+    terminal::line(resolver.model().file().display()).map(|()| Status::Success)
 }

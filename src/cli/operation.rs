@@ -7,13 +7,14 @@ use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use clap::{Arg, ArgMatches, Command};
 
 use super::Status;
-use super::options::{self, Output};
+use super::options;
+use super::output::Output;
 use super::terminal::{self, milliseconds};
 use crate::cancel::Cancel;
+use crate::codec::Picture;
 use crate::compare::verdict;
-use crate::engine::{ModelTimes, Report};
+use crate::engine::{ModelTimes, Report, files_read_by, refuse_to_overwrite};
 use crate::error::Result;
-use crate::io::Picture;
 use crate::ops::{Operation, Step};
 use crate::param::{Domain, Param, Value};
 
@@ -22,16 +23,16 @@ pub fn command(operation: &Operation) -> Command {
         .about(operation.about)
         .arg(options::input())
         .args(Output::arguments())
-        .args(operation.params.iter().filter_map(argument))
+        .args(operation.params.iter().map(argument))
         .arg(options::backend())
 }
 
-fn argument(param: &'static Param) -> Option<Arg> {
+fn argument(param: &'static Param) -> Arg {
     let valued = |value_name| {
         let default = param.default.map(|text| format!(" [default: {text}]")).unwrap_or_default();
         options::option(param.name, value_name, format!("{}{default}", param.help)).allow_hyphen_values(true)
     };
-    Some(match param.domain {
+    match param.domain {
         Domain::Flag => options::flag(param.name, param.help),
         Domain::File => options::file(param.name, param.help).long(param.name).value_name("FILE"),
         Domain::Choice(words) => valued("WORD").value_parser(Suggested(words)),
@@ -40,8 +41,7 @@ fn argument(param: &'static Param) -> Option<Arg> {
         Domain::Region => valued("X,Y,W,H"),
         Domain::Strokes => valued("STROKES"),
         Domain::Colour => valued("COLOUR"),
-        Domain::Map => return None,
-    })
+    }
 }
 
 /// Lists a choice's words in the help and in completions, and leaves checking them to the parameter.
@@ -66,7 +66,7 @@ fn step(name: &str, matches: &ArgMatches) -> Result<Step> {
         let value = match param.domain {
             Domain::Flag => Some(Value::Flag(matches.get_flag(param.name))),
             Domain::File => matches.get_one::<PathBuf>(param.name).cloned().map(Value::File),
-            Domain::Map => None,
+
             _ => matches.get_one::<String>(param.name).map(|text| param.parse(text)).transpose()?,
         };
         step.settings.set(param.name, value)?;
@@ -75,17 +75,18 @@ fn step(name: &str, matches: &ArgMatches) -> Result<Step> {
 }
 
 pub fn run(name: &str, matches: &ArgMatches) -> Result<Status> {
-    let (step, output) = (step(name, matches)?, Output::from_matches(matches)?);
+    let steps = [step(name, matches)?];
+    let output = Output::from_matches(matches)?;
+    refuse_to_overwrite(options::path(matches, "OUT"), files_read_by(&steps))?;
     let picture = options::load(options::path(matches, "IN"))?;
-    apply(&[step], picture, &output, matches)
+    apply(&steps, picture, &output, matches)
 }
 
 /// Runs a chain on one picture with the chosen backend, and saves the result.
 pub fn apply(steps: &[Step], picture: Picture, output: &Output, matches: &ArgMatches) -> Result<Status> {
-    let Picture { raster, metadata } = picture;
-    let report = options::processors(matches)?.run(&raster, steps, &Cancel::default())?;
-    drop(raster);
-    output.save(&Picture { raster: report.outcome.raster.clone(), metadata })?;
+    let report = options::processors(matches)?.run(&picture, steps, &Cancel::default())?;
+    drop(picture);
+    output.save(&report.picture)?;
     Ok(print_report(&report))
 }
 

@@ -7,15 +7,15 @@ use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 use super::terminal;
-use crate::cuda::choose_device;
-use crate::engine::{Backend, Processors, Recogniser};
+use crate::codec::{self, Picture};
+use crate::engine::{Backend, Processors, Resolver};
 use crate::error::{Error, Result};
-use crate::io::{self, Format, Picture};
+use crate::gpu::choose_device;
 use crate::param::Choice;
 use crate::raster::{DEFAULT_PIXEL_LIMIT, set_pixel_limit};
 
 /// As a file name, standard input or output.
-const STANDARD_STREAM: &str = "-";
+pub const STANDARD_STREAM: &str = "-";
 
 pub fn option(name: &'static str, value_name: &'static str, help: impl Into<String>) -> Arg {
     Arg::new(name).long(name).value_name(value_name).help(help.into())
@@ -72,12 +72,12 @@ pub fn model_folder(matches: &ArgMatches) -> Option<PathBuf> {
     matches.get_one("model").cloned().or(variable.map(PathBuf::from))
 }
 
-pub fn recogniser(matches: &ArgMatches) -> Recogniser {
-    Recogniser::new(model_folder(matches))
+pub fn resolver(matches: &ArgMatches) -> Resolver {
+    Resolver::new(model_folder(matches))
 }
 
 pub fn processors(matches: &ArgMatches) -> Result<Processors> {
-    Processors::new(chosen_backend(matches), recogniser(matches))
+    Processors::new(chosen_backend(matches), resolver(matches))
 }
 
 pub fn backend() -> Arg {
@@ -101,53 +101,10 @@ pub fn load(path: &Path) -> Result<Picture> {
     let loaded = if path == Path::new(STANDARD_STREAM) {
         let (mut bytes, name) = (Vec::new(), Path::new("standard input"));
         std::io::stdin().read_to_end(&mut bytes).map_err(|cause| Error::open(name, cause))?;
-        io::decode(&bytes, name)?
+        codec::decode(&bytes, name)?
     } else {
-        io::load(path)?
+        codec::load(path)?
     };
     loaded.notices.iter().for_each(terminal::notice);
     Ok(loaded.picture)
-}
-
-/// Where and how a result is saved.
-pub struct Output {
-    path: PathBuf,
-    format: Format,
-    quality: Option<u8>,
-}
-
-impl Output {
-    pub fn arguments() -> [Arg; 3] {
-        let extensions = Format::ALL.iter().flat_map(|format| format.extensions());
-        [
-            file("OUT", "The file to write, or - for standard output").short('o').long("output").required(true),
-            option("format", "EXTENSION", "The format to write [default: by OUT's extension, and png for -]")
-                .value_parser(PossibleValuesParser::new(extensions))
-                .ignore_case(true),
-            option("quality", "N", "JPEG quality, from 1 to 100 [default: 90]")
-                .value_parser(value_parser!(u8).range(1..=100)),
-        ]
-    }
-
-    /// Refuses an unknown extension before any work is done.
-    pub fn from_matches(matches: &ArgMatches) -> Result<Self> {
-        let path = path(matches, "OUT");
-        let format = match matches.get_one::<String>("format").and_then(|word| Format::from_extension(word)) {
-            Some(format) => format,
-            None if path == Path::new(STANDARD_STREAM) => Format::Png,
-            None => Format::for_saving(path)?,
-        };
-        Ok(Self { path: path.into(), format, quality: matches.get_one("quality").copied() })
-    }
-
-    pub fn save(&self, picture: &Picture) -> Result<()> {
-        let (bytes, notices) = io::encode(picture, self.format, self.quality, &self.path)?;
-        if self.path == Path::new(STANDARD_STREAM) {
-            terminal::write(&bytes)?;
-        } else {
-            io::write_atomically(&self.path, &bytes)?;
-        }
-        notices.iter().for_each(terminal::notice);
-        Ok(())
-    }
 }

@@ -6,14 +6,19 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use clap::{ArgMatches, Command};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::options::{self, Output};
+use super::options;
+use super::output::Output;
 use super::{Status, operation, terminal};
 use crate::cancel::Cancel;
-use crate::document::Recipe;
-use crate::engine::batch::{Batch, Item, refuse_to_overwrite};
+use crate::codec::{Format, Picture};
+use crate::compare::counted;
+use crate::document::{MOST_STEPS, Recipe};
+use crate::engine::batch::{Batch, Destination, Item};
+use crate::engine::{Existing, files_read_by, refuse_to_overwrite};
 use crate::error::{Error, Result};
-use crate::io::Format;
 use crate::ops::Step;
+use crate::param::Choice;
+use clap::builder::PossibleValuesParser;
 
 pub fn command() -> Command {
     Command::new("run")
@@ -22,13 +27,15 @@ pub fn command() -> Command {
         .arg(options::file("IN", "Pictures and folders of pictures [default: the project's picture]").num_args(1..))
         .args(Output::arguments())
         .mut_arg("OUT", |out| out.help("The file to write, or the folder when IN is a folder or several files"))
-        .arg(options::backend())
+        .arg(options::option("existing", "WORD", "What to do where a result's name is taken [default: replace, but rename in a folder that holds an input]").value_parser(PossibleValuesParser::new(Existing::WORDS)).ignore_case(true))
+.arg(options::backend())
 }
 
 pub fn run(matches: &ArgMatches) -> Result<Status> {
-    let (path, output) = (options::path(matches, "RECIPE"), options::path(matches, "OUT"));
+    let path = options::path(matches, "RECIPE");
+    let output = options::path(matches, "OUT");
     let recipe = Recipe::load(path)?;
-    let inputs: Vec<PathBuf> = match (matches.get_many("IN"), recipe.image) {
+    let inputs: Vec<PathBuf> = match (matches.get_many("IN"), recipe.image.clone()) {
         (Some(inputs), _) => inputs.cloned().collect(),
         (None, Some(image)) if image.exists() => vec![image],
         (None, Some(image)) => {
@@ -36,30 +43,47 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
         }
         (None, None) => return Err(Error::invalid(format!("{} names no image, so name one after it", path.display()))),
     };
-    let (steps, names_folder) =
-        (recipe.chain.steps(), output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator));
+    // The window saves a project whose cutout still waits for its rectangle, and passes over that step.
+    let steps = if recipe.image.is_some() { recipe.chain.ready_steps(MOST_STEPS) } else { recipe.chain.steps() };
+    let all_steps: Vec<_> = recipe.chain.links.iter().map(|link| link.step.clone()).collect();
+    let protected: Vec<_> = files_read_by(&all_steps).chain([path]).chain(recipe.image.as_deref()).collect();
+    let existing = matches.get_one::<String>("existing").and_then(|word| Existing::from_word(word));
+    let is_stream = output == Path::new(options::STANDARD_STREAM);
+    let names_folder = !is_stream && (output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator));
     match inputs.as_slice() {
         [input] if !input.is_dir() && !names_folder => {
-            refuse_to_overwrite(output, &[input, path], &steps)?;
-            let output = Output::from_matches(matches)?;
-            operation::apply(&steps, options::load(input)?, &output, matches)
+            refuse_to_overwrite(output, protected.iter().copied().chain([input.as_path()]))?;
+            match existing.filter(|_| !is_stream && output.exists()) {
+                Some(Existing::Skip) => Ok(Status::Success),
+                Some(Existing::Rename) => {
+                    Err(Error::save(output, "it exists, and only a folder's results are renamed"))
+                }
+                _ => operation::apply(&steps, options::load(input)?, &Output::from_matches(matches)?, matches),
+            }
         }
-        _ => run_batch(&inputs, output, &steps, matches),
+        _ if is_stream => Err(Error::invalid("standard output takes one picture, so name a folder for these")),
+        _ => {
+            let format = matches.get_one::<String>("format").and_then(|word| Format::from_extension(word));
+            run_batch(&inputs, Destination { folder: output, format, existing, protected: &protected }, &steps, matches)
+        }
     }
 }
 
-fn run_batch(inputs: &[PathBuf], folder: &Path, steps: &[Step], matches: &ArgMatches) -> Result<Status> {
-    let (mut processors, cancel) = (options::processors(matches)?, Cancel::default());
-    let format = matches.get_one::<String>("format").and_then(|word| Format::from_extension(word));
-    let batch =
-        Batch { quality: matches.get_one("quality").copied(), ..Batch::into_folder(inputs, folder, format, steps)? };
+fn run_batch(inputs: &[PathBuf], destination: Destination, steps: &[Step], matches: &ArgMatches) -> Result<Status> {
+    let mut processors = options::processors(matches)?;
+    let cancel = Cancel::default();
+    let batch = Batch { quality: matches.get_one("quality").copied(), ..Batch::new(inputs, destination, steps)? };
+    if !batch.skipped.is_empty() {
+        terminal::notice(format_args!("skipped {} already there", counted(batch.skipped.len(), "result")));
+    }
 
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let (bar, failed, mut status) =
-        (ProgressBar::new(batch.items.len() as u64).with_style(style), AtomicUsize::new(0), Status::Success);
-    let compute = |item: &Item, raster: &_| {
-        let report = processors.run(raster, steps, &cancel)?;
+    let bar = ProgressBar::new(batch.items.len() as u64).with_style(style);
+    let failed = AtomicUsize::new(0);
+    let mut status = Status::Success;
+    let compute = |item: &Item, picture: &Picture| {
+        let report = processors.run(picture, steps, &cancel)?;
         bar.suspend(|| {
             if report.against_gpu.is_some() {
                 terminal::report(item.input.display());
@@ -68,7 +92,7 @@ fn run_batch(inputs: &[PathBuf], folder: &Path, steps: &[Step], matches: &ArgMat
                 status = Status::PicturesDiffer;
             }
         });
-        Ok(report.outcome.raster)
+        Ok(report.picture)
     };
     let report = |_: &Item, outcome: Result<Vec<String>>| {
         failed.fetch_add(outcome.is_err().into(), Relaxed);

@@ -32,3 +32,8 @@ pub fn report(text: impl Display) {
 pub fn milliseconds(time: Duration) -> f64 {
     time.as_nanos() as f64 / 1e6
 }
+
+/// For JSON, in which a whole number has no point and an infinite one is null.
+pub fn number(value: f64) -> serde_json::Value {
+    if value.fract() == 0.0 && value.abs() < 1e15 { (value as i64).into() } else { value.into() }
+}

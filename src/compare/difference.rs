@@ -2,98 +2,117 @@
 
 use rayon::prelude::*;
 
-use super::alike;
+use super::{Tolerance, alike, distance};
 use crate::raster::{Channels, Depth, Raster, Sample, Shape, with_kind};
 
-/// Differences are in levels of the deeper picture. Alpha counts like any channel.
+/// Differences are in the values of the deeper picture. Alpha counts like any channel.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Difference {
     /// Those that differ by more than the tolerance.
     pub differing_pixels: usize,
-    pub max_difference: u32,
+    /// Infinite where only one picture has a NaN or an infinity.
+    pub max_difference: f64,
     /// The first pixel with the largest difference; `None` for equal pictures, like `psnr`.
     pub worst: Option<(usize, usize)>,
     pub psnr: Option<f64>,
+    /// White, in the same values.
+    pub white: f64,
+}
+
+impl Difference {
+    /// The gain at which the largest difference is the brightest in `difference_map`.
+    pub fn gain_to_fill(&self) -> f32 {
+        if self.max_difference.is_normal() { (self.white / self.max_difference) as f32 } else { 1.0 }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
 struct Tally {
     differing: usize,
-    largest: u32,
+    largest: f64,
     worst: (usize, usize),
-    squares: u128,
+    squares: f64,
 }
 
-/// `None` when the sizes differ. `tolerance` is in 8-bit levels.
-pub fn difference(first: &Raster, second: &Raster, tolerance: u32) -> Option<Difference> {
-    let [first, second] = alike(first, second)?;
-    let shape = first.shape();
-    let tolerance = tolerance.saturating_mul(shape.depth.per_8_bit_level());
-    let tally = (0..shape.height)
-        .into_par_iter()
-        .map(|y| with_kind!(shape, T, C => tally_row::<T, C>(first.row(y), second.row(y), y, tolerance)))
-        .reduce(Tally::default, |above, below| Tally {
-            differing: above.differing + below.differing,
-            squares: above.squares + below.squares,
-            ..if below.largest > above.largest { below } else { above }
-        });
-    let mean_square = tally.squares as f64 / (shape.row_samples() * shape.height) as f64;
-    let unequal = tally.largest > 0;
+/// `None` when the sizes differ.
+pub fn difference(reference: &Raster, other: &Raster, tolerance: Tolerance) -> Option<Difference> {
+    let [reference, other] = alike(reference, other)?;
+    let shape = reference.shape();
+    let is_beyond = tolerance.at(shape.depth);
+    let of_row = |y| with_kind!(shape, T, C => tally_row::<T, C>(reference.row(y), other.row(y), y, is_beyond));
+    // Summed in order, so that the figure does not depend on the thread count.
+    let rows: Vec<_> = (0..shape.height).into_par_iter().map(of_row).collect();
+    let tally = rows.into_iter().fold(Tally::default(), |above, below| Tally {
+        differing: above.differing + below.differing,
+        squares: above.squares + below.squares,
+        ..if below.largest > above.largest { below } else { above }
+    });
+    let mean_square = tally.squares / (shape.row_samples() * shape.height) as f64;
+    let white = f64::from(shape.depth.white());
     Some(Difference {
         differing_pixels: tally.differing,
         max_difference: tally.largest,
-        worst: unequal.then_some(tally.worst),
-        psnr: unequal.then(|| 10.0 * (f64::from(shape.depth.white()).powi(2) / mean_square).log10()),
+        worst: (tally.largest > 0.0).then_some(tally.worst),
+        psnr: Some(10.0 * (white * white / mean_square).log10()).filter(|psnr| psnr.is_finite()),
+        white,
     })
 }
 
 /// A few words, such as "identical" or "312 pixels differ".
-pub fn verdict(difference: Option<&Difference>, tolerance: u32) -> String {
-    let levels = if tolerance == 1 { "one level".into() } else { format!("{tolerance} levels") };
-    let beyond = if tolerance == 0 { String::new() } else { format!(" by more than {levels}") };
-    match difference.map(|found| (found.differing_pixels, found.max_difference)) {
-        None => "the sizes differ".into(),
-        Some((_, 0)) => "identical".into(),
-        Some((0, _)) => format!("a match, within {levels}"),
-        Some((1, _)) => format!("1 pixel differs{beyond}"),
-        Some((count, _)) => format!("{count} pixels differ{beyond}"),
+pub fn verdict(difference: Option<&Difference>, tolerance: Tolerance) -> String {
+    let Some(found) = difference else { return "the sizes differ".into() };
+    let allowed = tolerance.in_words();
+    let beyond = allowed.as_ref().map(|allowed| format!(" by more than {allowed}")).unwrap_or_default();
+    match found.differing_pixels {
+        _ if found.max_difference == 0.0 => "identical".into(),
+        0 if tolerance == Tolerance::STEP_BY_STEP => "a match, step by step".into(),
+        0 => format!("a match, within {}", allowed.unwrap_or_default()),
+        1 => format!("1 pixel differs{beyond}"),
+        count => format!("{count} pixels differ{beyond}"),
     }
 }
 
-fn tally_row<T: Sample, const C: usize>(first: &[T], second: &[T], y: usize, tolerance: u32) -> Tally {
+fn tally_row<T: Sample, const C: usize>(
+    reference: &[T],
+    other: &[T],
+    y: usize,
+    is_beyond: impl Fn(f64, f32) -> bool,
+) -> Tally {
     let mut tally = Tally::default();
-    if bytemuck::cast_slice::<T, u8>(first) == bytemuck::cast_slice::<T, u8>(second) {
+    if bytemuck::cast_slice::<T, u8>(reference) == bytemuck::cast_slice::<T, u8>(other) {
         return tally;
     }
-    let squares = first.iter().zip(second).map(|(a, b)| u64::from(a.level().abs_diff(b.level()).pow(2)));
-    tally.squares = squares.sum::<u64>().into();
-    for (x, gap) in gaps::<T, C>(first, second).enumerate() {
-        tally.differing += usize::from(gap > tolerance);
-        if gap > tally.largest {
-            (tally.largest, tally.worst) = (gap, (x, y));
+    for (x, (expected, found)) in reference.as_chunks::<C>().0.iter().zip(other.as_chunks::<C>().0).enumerate() {
+        let mut differs = false;
+        for (expected, found) in expected.iter().zip(found) {
+            let gap = distance(*expected, *found);
+            differs |= is_beyond(gap, expected.to_f32());
+            tally.squares += gap * gap;
+            if gap > tally.largest {
+                tally.largest = gap;
+                tally.worst = (x, y);
+            }
         }
+        tally.differing += usize::from(differs);
     }
     tally
-}
-
-/// Each pixel's largest difference in any channel.
-fn gaps<T: Sample, const C: usize>(first: &[T], second: &[T]) -> impl Iterator<Item = u32> {
-    let gap = |(a, b): (&[T; C], &[T; C])| {
-        (0..C).fold(0, |gap, channel| a[channel].level().abs_diff(b[channel].level()).max(gap))
-    };
-    first.as_chunks().0.iter().zip(second.as_chunks().0).map(gap)
 }
 
 /// Black where the pictures agree, and elsewhere the `heat` of `gain` times the difference.
 pub fn difference_map(first: &Raster, second: &Raster, gain: f32) -> Option<Raster> {
     let [first, second] = alike(first, second)?;
     let shape = first.shape();
-    let white = shape.depth.white();
-    let colours: Vec<_> = (0..=white).map(|gap| heat(gain * gap as f32 / white as f32)).collect();
+    let colour = |gap: f64| heat((f64::from(gain) * gap / f64::from(shape.depth.white())) as f32);
+    let whole_gaps = if shape.depth.is_float() { 0 } else { shape.depth.white() as u32 + 1 };
+    let colours: Vec<_> = (0..whole_gaps).map(|gap| colour(gap.into())).collect();
     let mut map = Raster::for_overwrite(Shape { channels: Channels::Rgb, depth: Depth::U8, ..shape });
     map.bytes_mut().as_chunks_mut::<3>().0.par_chunks_mut(shape.width).enumerate().for_each(|(y, row)| {
         with_kind!(shape, T, C => {
-            row.iter_mut().zip(gaps::<T, C>(first.row(y), second.row(y))).for_each(|(pixel, gap)| *pixel = colours[gap as usize]);
+            let pairs = first.row::<T>(y).as_chunks::<C>().0.iter().zip(second.row::<T>(y).as_chunks::<C>().0);
+            for (pixel, (a, b)) in row.iter_mut().zip(pairs) {
+                let gap = (0..C).fold(0.0, |gap, channel| distance(a[channel], b[channel]).max(gap));
+                *pixel = if T::IS_FLOAT { colour(gap) } else { colours[gap as usize] };
+            }
         });
     });
     Some(map)
@@ -115,15 +134,16 @@ pub fn heat(fraction: f32) -> [u8; 3] {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::raster::FloatScale;
 
     #[test]
     fn counts_pixels_and_finds_the_first_worst() {
         let first = Raster::from_samples::<u8>(2, 2, Channels::GreyAlpha, &[9, 9, 9, 9, 9, 9, 9, 9]);
         let second = Raster::from_samples::<u8>(2, 2, Channels::GreyAlpha, &[9, 10, 9, 13, 5, 9, 9, 9]);
-        let found = difference(&first, &second, 1).unwrap();
-        assert_eq!((found.differing_pixels, found.max_difference, found.worst), (2, 4, Some((1, 0))));
+        let found = difference(&first, &second, Tolerance::levels(1)).unwrap();
+        assert_eq!((found.differing_pixels, found.max_difference, found.worst), (2, 4.0, Some((1, 0))));
         assert!((found.psnr.unwrap() - 41.976).abs() < 1e-3);
-        assert_eq!(verdict(Some(&found), 1), "2 pixels differ by more than one level");
+        assert_eq!(verdict(Some(&found), Tolerance::levels(1)), "2 pixels differ by more than one level");
         let map = difference_map(&first, &second, 1.0).unwrap();
         assert!(map.sample(0, 0, 2) > 100 && map.bytes()[9..] == [0; 3]);
     }
@@ -131,8 +151,45 @@ mod tests {
     #[test]
     fn a_picture_equals_itself_in_a_wider_kind() {
         let grey = Raster::from_samples::<u8>(2, 1, Channels::Grey, &[7, 200]);
-        let found = difference(&grey, &grey.converted(Channels::Rgba, Depth::U16), 0);
-        assert_eq!(found, Some(Difference { differing_pixels: 0, max_difference: 0, worst: None, psnr: None }));
-        assert_eq!(difference(&grey, &Raster::from_samples::<u8>(1, 2, Channels::Grey, &[7, 200]), 0), None);
+        let found = difference(&grey, &grey.converted(Channels::Rgba, Depth::U16), Tolerance::default());
+        assert_eq!(
+            found,
+            Some(Difference { differing_pixels: 0, max_difference: 0.0, worst: None, psnr: None, white: 65535.0 })
+        );
+        assert_eq!(
+            difference(&grey, &Raster::from_samples::<u8>(1, 2, Channels::Grey, &[7, 200]), Tolerance::default()),
+            None
+        );
+    }
+
+    fn differing(reference: &[f32], other: &[f32], tolerance: Tolerance) -> usize {
+        let [reference, other] =
+            [reference, other].map(|values| Raster::from_samples(values.len(), 1, Channels::Grey, values));
+        difference(&reference, &other, tolerance).unwrap().differing_pixels
+    }
+
+    #[test]
+    fn floats_are_judged_by_their_values_and_a_nan_matches_only_a_nan() {
+        let odd = [f32::NAN, f32::INFINITY, -0.1, 7.0, 0.0];
+        assert_eq!(differing(&odd, &[-f32::NAN, f32::INFINITY, -0.1, 7.0, -0.0], Tolerance::default()), 0);
+        assert_eq!(differing(&odd, &[0.0, 1e30, -0.9, 8.0, f32::NAN], Tolerance::default()), 5);
+        assert_eq!(
+            differing(&odd, &[0.0, 1e30, -0.9, 8.0, f32::NAN], Tolerance { relative: 1e9, absolute: 1e9, levels: 0 }),
+            3
+        );
+        let close =
+            |relative| differing(&[1000.0, 0.0], &[1000.05, 1e-7], Tolerance { relative, absolute: 1e-6, levels: 0 });
+        assert_eq!([close(1e-4), close(1e-6)], [0, 1]);
+    }
+
+    #[test]
+    fn floats_meet_integers_by_their_mapping_unclipped() {
+        let levels = Raster::from_samples::<u8>(2, 1, Channels::Grey, &[7, 255]);
+        for scale in [FloatScale::Linear, FloatScale::Unit, FloatScale::EightBit] {
+            let mut floats = levels.converted(Channels::Grey, Depth::F32(scale)).into_owned();
+            assert_eq!(difference(&levels, &floats, Tolerance::default()).unwrap().differing_pixels, 0);
+            floats.samples_mut::<f32>()[1] *= 2.0;
+            assert_eq!(difference(&levels, &floats, Tolerance::levels(1)).unwrap().differing_pixels, 1);
+        }
     }
 }

@@ -15,7 +15,7 @@ const WINDOW: usize = 11;
 const TILE: [usize; 2] = [128, 256];
 
 /// The mean over every channel and every window that lies wholly inside. `None` when the sizes
-/// differ or are too small for one window, and when it is cancelled.
+/// differ or are too small for one window, when a value is not finite, and when it is cancelled.
 pub fn ssim(first: &Raster, second: &Raster, cancel: &Cancel) -> Option<f64> {
     let [first, second] = alike(first, second)?;
     let shape = first.shape();
@@ -32,7 +32,7 @@ pub fn ssim(first: &Raster, second: &Raster, cancel: &Cancel) -> Option<f64> {
     // Summed in order, so that the figure does not depend on the thread count.
     let sums: Vec<f64> =
         corners.par_iter().map(|corner| cancel.check().ok().map(|()| tile_sum(corner))).collect::<Option<_>>()?;
-    Some(sums.iter().sum::<f64>() / (across * down * shape.channels.count()) as f64)
+    Some(sums.iter().sum::<f64>() / (across * down * shape.channels.count()) as f64).filter(|mean| mean.is_finite())
 }
 
 #[inline(always)]
@@ -40,7 +40,7 @@ fn sum_tile<T: Sample>(first: &Raster, second: &Raster, [left, top]: [usize; 2],
     let bell: [f64; WINDOW] =
         std::array::from_fn(|tap| (-0.5 * ((tap as f64 - (WINDOW / 2) as f64) / SIGMA).powi(2)).exp());
     let weights = bell.map(|weight| weight / bell.iter().sum::<f64>());
-    let [c1, c2] = [0.01, 0.03].map(|k| (k * f64::from(T::WHITE)).powi(2));
+    let [c1, c2] = [0.01, 0.03].map(|k| (k * f64::from(first.shape().depth.white())).powi(2));
     let channels = first.shape().channels.count();
     let span = left * channels..(left + across + WINDOW - 1) * channels;
 
@@ -50,7 +50,7 @@ fn sum_tile<T: Sample>(first: &Raster, second: &Raster, [left, top]: [usize; 2],
     for y in top..top + down + WINDOW - 1 {
         let pairs = first.row::<T>(y)[span.clone()].iter().zip(&second.row::<T>(y)[span.clone()]);
         let moments: Vec<_> = pairs
-            .map(|(a, b)| (f64::from(a.level()), f64::from(b.level())))
+            .map(|(a, b)| (f64::from(a.to_f32()), f64::from(b.to_f32())))
             .map(|(a, b)| [a, b, a * a + b * b, a * b])
             .collect();
         let mut means = vec![[0.0; 4]; across * channels];

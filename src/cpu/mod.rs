@@ -1,5 +1,6 @@
 //! Running on every core, with the widest SIMD that the processor has.
 
+mod job;
 mod level;
 mod scratch;
 mod windows;
@@ -9,6 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
+pub use self::job::Job;
 #[cfg(target_arch = "x86_64")]
 pub use self::level::Avx512Bw;
 pub(crate) use self::level::simd;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::ops::Step;
-use crate::param::{Domain, Value};
+use crate::param::Value;
 
 /// One command a step, joined by pipes.
 pub fn command_line(steps: &[Step], input: &Path, output: &Path) -> Result<String> {
@@ -16,7 +16,7 @@ pub fn command_line(steps: &[Step], input: &Path, output: &Path) -> Result<Strin
         let name = step.map_or("convert", |step| step.operation.name);
         let mut words = ["diptych", name, from, "-o", to].map(String::from).to_vec();
         let changed = step.iter().flat_map(|step| step.settings.changed());
-        for (param, value) in changed.filter(|(param, _)| param.domain != Domain::Map) {
+        for (param, value) in changed {
             words.push(format!("--{}", param.name));
             match value {
                 Value::Flag(_) => {}

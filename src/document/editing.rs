@@ -3,10 +3,7 @@
 use super::{Chain, Link};
 use crate::error::Result;
 use crate::ops::{Operation, Step, cutout, resize};
-use crate::param::{Region, Settings, Stroke, Value};
-
-/// The cutout's parameters that describe one particular picture.
-const MARKS: [&str; 7] = ["rect", "strokes", "trimap", "keep", "remove", "hair", "map"];
+use crate::param::{Region, Stroke, Value};
 
 impl Value {
     pub fn number(&self) -> Option<f64> {
@@ -21,9 +18,7 @@ impl Value {
 impl Link {
     /// A step as it is first added, with settings that show what it does.
     pub fn new(operation: &'static Operation) -> Self {
-        let step = Step::new(operation);
-        let halving = || Step::from_words("resize scale=0.5").ok().filter(|halving| halving.operation == operation);
-        Self { step: halving().unwrap_or(step), enabled: true }
+        Self { step: Step::introduced(operation), enabled: true }
     }
 
     pub fn is_cutout(&self) -> bool {
@@ -36,11 +31,7 @@ impl Link {
 
     /// Whether this is a cutout that has not yet been told where its object is.
     pub fn is_waiting(&self) -> bool {
-        self.is_cutout() && ["rect", "trimap"].iter().all(|name| self.step.settings.get(name).is_none())
-    }
-
-    pub fn runs(&self) -> bool {
-        self.enabled && !self.is_waiting()
+        !self.step.is_ready()
     }
 
     /// Left, top, right and bottom in pixels of an input of this size, clipped to it.
@@ -74,15 +65,7 @@ impl Link {
 
     /// Sets a value, and unsets those that cannot stand beside it.
     pub fn set(&mut self, name: &str, value: Option<Value>) -> Result<()> {
-        let rivals: &[&str] = match name {
-            "scale" if self.is_resize() => &["width", "height"],
-            "width" | "height" if self.is_resize() => &["scale"],
-            _ => &[],
-        };
-        for rival in rivals.iter().filter(|_| value.is_some()) {
-            self.step.settings.set(rival, None)?;
-        }
-        self.step.settings.set(name, value)
+        self.step.set(name, value)
     }
 
     /// Like `set`, but a side that was not given takes over from the other, so the aspect holds.
@@ -94,23 +77,7 @@ impl Link {
     }
 }
 
-/// What a resize with these settings makes of a size, unrounded.
-pub fn size_after_resize(settings: &Settings, [width, height]: [f64; 2]) -> [f64; 2] {
-    let number = |name| settings.get(name).and_then(Value::number);
-    match (number("width"), number("height")) {
-        (Some(new_width), Some(new_height)) => [new_width, new_height],
-        (Some(new_width), None) => [new_width, height * new_width / width],
-        (None, Some(new_height)) => [width * new_height / height, new_height],
-        (None, None) => [width, height].map(|side| side * number("scale").unwrap_or(1.0)),
-    }
-}
-
 impl Chain {
-    /// What the window runs of the first `count` links: a waiting cutout is passed over.
-    pub fn ready_steps(&self, count: usize) -> Vec<Step> {
-        self.links.iter().take(count).filter(|link| link.runs()).map(|link| link.step.clone()).collect()
-    }
-
     pub fn has_strokes(&self) -> bool {
         self.links.iter().any(|link| !link.strokes().is_empty())
     }
@@ -119,9 +86,7 @@ impl Chain {
     pub fn with_maps_of(&self, guided: &[Step]) -> Result<Self> {
         let mut chain = self.clone();
         for (link, step) in chain.links.iter_mut().filter(|link| link.runs()).zip(guided) {
-            if link.is_cutout() {
-                link.step.set_map(step.map().filter(|_| step.is_guided()).cloned())?;
-            }
+            link.step.prior = step.prior.clone().filter(|_| step.wants_prior());
         }
         Ok(chain)
     }
@@ -129,9 +94,7 @@ impl Chain {
     /// The same steps, ready for another picture.
     pub fn without_marks(&self) -> Result<Self> {
         let mut chain = self.clone();
-        for link in chain.links.iter_mut().filter(|link| link.is_cutout()) {
-            MARKS.iter().try_for_each(|name| link.set(name, None))?;
-        }
+        chain.links.iter_mut().for_each(|link| link.step = link.step.without_picture_settings());
         Ok(chain)
     }
 

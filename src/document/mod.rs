@@ -20,7 +20,6 @@ pub use recipe::Recipe;
 #[cfg(feature = "gui")]
 pub use {
     command_line::command_line,
-    editing::size_after_resize,
     history::History,
     presets::{PRESETS, Preset},
     writing::PROJECT_EXTENSION,

@@ -10,9 +10,11 @@ use toml::de::{DeTable, DeValue};
 
 use super::{Chain, Link, MOST_STEPS};
 use crate::error::{Error, Result};
-use crate::ops::Step;
+use crate::ops::{Prior, Step};
 use crate::param::Value;
 
+/// The key of a step's prior.
+pub(super) const PRIOR_KEY: &str = "map";
 pub(super) const VERSION: u32 = 1;
 pub(super) const MOST_BYTES: usize = 4 << 20;
 
@@ -40,7 +42,9 @@ impl Recipe {
             return Err(Error::open(path, format!("it is past a recipe's limit of {} MB", MOST_BYTES >> 20)));
         }
         let text = str::from_utf8(&bytes).map_err(|_| Error::open(path, "a recipe must be UTF-8 text"))?;
-        Self::parse(text, path.parent().unwrap_or(path)).map_err(|cause| Error::open(path, cause))
+        // Through a link, its paths still start from where it really lies.
+        let real = if path.is_symlink() { path.canonicalize().unwrap_or(path.into()) } else { path.into() };
+        Self::parse(text, real.parent().unwrap_or(&real)).map_err(|cause| Error::open(path, cause))
     }
 
     /// Relative paths start from `folder`.
@@ -113,6 +117,9 @@ fn read_link(item: &Item, folder: &Path) -> Result<Link, Fault> {
         let (text, settings) = (as_typed(item)?, &mut link.step.settings);
         let outcome = match name.as_str() {
             "op" => Ok(()),
+            PRIOR_KEY if link.step.operation.guidance.is_some() => Prior::parse(text.trim())
+                .map(|prior| link.step.prior = Some(prior.into()))
+                .ok_or_else(|| Error::invalid(format!("{PRIOR_KEY} must be as Diptych saved it, or left out"))),
             "enabled" => (text.to_ascii_lowercase().parse().map(|enabled| link.enabled = enabled))
                 .map_err(|_| Error::invalid(format!("enabled must be true or false, not \"{text:.60}\""))),
             name => settings.set_text(name, &text).and_then(|()| match settings.get(name) {

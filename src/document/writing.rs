@@ -3,9 +3,9 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::Recipe;
-use super::recipe::{MOST_BYTES, VERSION};
+use super::recipe::{MOST_BYTES, PRIOR_KEY, VERSION};
+use crate::codec;
 use crate::error::{Error, Result};
-use crate::io;
 use crate::param::Value;
 
 pub const PROJECT_EXTENSION: &str = "diptych";
@@ -18,11 +18,12 @@ impl Recipe {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        let text = self.to_toml(path.parent().unwrap_or(path)).map_err(|cause| Error::save(path, cause))?;
+        let real = if path.is_symlink() { path.canonicalize().unwrap_or(path.into()) } else { path.into() };
+        let text = self.to_toml(real.parent().unwrap_or(&real)).map_err(|cause| Error::save(path, cause))?;
         if text.len() > MOST_BYTES {
             return Err(Error::save(path, format!("its strokes are past a recipe's limit of {} MB", MOST_BYTES >> 20)));
         }
-        io::write_atomically(path, text.as_bytes())
+        codec::write_atomically(path, text.as_bytes())
     }
 
     /// Paths are written relative to `folder`, and settings at their defaults are left out.
@@ -49,6 +50,9 @@ impl Recipe {
                     _ => quoted(&value.to_string()),
                 };
                 text += &format!("{} = {written}\n", param.name);
+            }
+            if let Some(prior) = &link.step.prior {
+                text += &format!("{PRIOR_KEY} = \"{prior}\"\n");
             }
         }
         Ok(text)

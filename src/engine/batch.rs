@@ -1,17 +1,15 @@
 //! One chain over many files.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 
+use super::naming::{Existing, Named, Namer, files_read_by, identity};
 use crate::cancel::Cancel;
+use crate::codec::{self, Format, Picture};
 use crate::cpu::lock;
 use crate::error::{Error, Result, catch_panic};
-use crate::io::{self, Format, Picture};
-use crate::ops::{Step, cutout};
-use crate::param::Value;
-use crate::raster::Raster;
+use crate::ops::Step;
 
 /// How many pictures are in memory at once: while one is computed, the others are read or written.
 const LANES: usize = 4;
@@ -20,80 +18,125 @@ const LANES: usize = 4;
 pub struct Item {
     pub input: PathBuf,
     pub output: PathBuf,
+    /// Why the result has another name than usual.
+    pub notice: Option<String>,
 }
 
 pub struct Batch {
     pub items: Vec<Item>,
+    /// The results that were there already, and are left as they are.
+    pub skipped: Vec<PathBuf>,
     pub quality: Option<u8>,
 }
 
-/// The pictures directly in a folder, by name. Hidden files are passed over.
+#[derive(Clone, Copy)]
+pub struct Destination<'a> {
+    pub folder: &'a Path,
+    /// With none each picture keeps its own, unless the steps add transparency, which makes it PNG.
+    pub format: Option<Format>,
+    /// By default, results are replaced in a folder of their own, and renamed in one that holds an input.
+    pub existing: Option<Existing>,
+    /// Further files that must not be overwritten, such as a project's own picture.
+    pub protected: &'a [&'a Path],
+}
+
+impl<'a> Destination<'a> {
+    pub fn new(folder: &'a Path) -> Self {
+        Self { folder, format: None, existing: None, protected: &[] }
+    }
+}
+
+/// The pictures directly in a folder, by name. Hidden files, pipes and devices are passed over.
 pub fn pictures_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = folder.read_dir().map_err(|cause| Error::open(folder, cause))?.flatten();
     let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let mut paths: Vec<_> =
-        visible.map(|entry| entry.path()).filter(|path| io::looks_like_picture(path) && !path.is_dir()).collect();
+    let pictures = visible.map(|entry| entry.path()).filter(|path| codec::looks_like_picture(path));
+    let mut paths: Vec<_> = pictures.filter(|path| !is_special(path)).collect();
     paths.sort_by_cached_key(|path| (path.to_string_lossy().to_lowercase(), path.clone()));
     Ok(paths)
 }
 
+/// A broken link is not: it is tried, so that its failure is told.
+fn is_special(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| !found.is_file())
+}
+
 impl Batch {
-    /// Makes `folder` and names a result in it for each picture of `inputs`, which are files and
-    /// folders. A name that an input or another result has gets a number. With no `format` each
-    /// keeps its own, except that cutouts, which need alpha, become PNG.
-    pub fn into_folder(inputs: &[PathBuf], folder: &Path, format: Option<Format>, steps: &[Step]) -> Result<Self> {
+    /// Makes the folder, and names a result in it for each picture of `inputs`, which are files and folders.
+    pub fn new(inputs: &[PathBuf], destination: Destination, steps: &[Step]) -> Result<Self> {
+        let Destination { folder, format, existing, protected } = destination;
+        let folder_id = identity(folder);
+        let (own, others): (Vec<_>, Vec<_>) = inputs.iter().partition(|input| identity(input) == folder_id);
         let mut files = Vec::new();
-        for input in inputs {
-            files.extend(if input.is_dir() { pictures_in(input)? } else { vec![input.clone()] });
+        for input in if others.is_empty() { &own } else { &others } {
+            match input.is_dir() {
+                true => files.extend(pictures_in(input)?),
+                false if is_special(input) => {}
+                false => files.push(input.to_path_buf()),
+            }
         }
         if let ([], Some(first)) = (files.as_slice(), inputs.first()) {
             return Err(Error::invalid(format!("there are no pictures in {}", first.display())));
         }
         std::fs::create_dir_all(folder).map_err(|cause| Error::save(folder, cause))?;
-        let folder_as_it_lies = folder.canonicalize().map_err(|cause| Error::save(folder, cause))?;
 
-        let cuts_out = steps.iter().any(|step| *step.operation == cutout::OPERATION);
-        let format = format.or(cuts_out.then_some(Format::Png));
-        let mut taken: HashSet<_> = files.iter().chain(masks(steps)).map(|path| identity(path)).collect();
-        let item = |input: PathBuf| {
-            let (stem, extension) = (input.file_stem().unwrap_or_default(), extension_for(&input, format));
-            let mut name = stem.to_os_string();
-            name.push(format!(".{extension}"));
-            for number in 2.. {
-                if taken.insert(identity(&folder_as_it_lies.join(&name))) {
-                    break;
-                }
-                name = stem.to_os_string();
-                name.push(format!("-{number}.{extension}"));
-            }
-            Item { output: folder.join(name), input }
+        // `in/*` names `in/done` beside the files. Among folders alone, it may be meant as one of the inputs.
+        let is_named_as_input = !own.is_empty() && others.iter().all(|input| input.is_dir());
+        let parent = |file: &Path| Path::new(".").join(file.parent().unwrap_or(file));
+        let holds = |file: &PathBuf| {
+            [parent(file), parent(&file.canonicalize().unwrap_or(file.clone()))].map(|parent| identity(&parent))
         };
-        Ok(Self { items: files.into_iter().map(item).collect(), quality: None })
+        let folder_id = identity(folder);
+        let holds_an_input = is_named_as_input || files.iter().any(|file| holds(file).contains(&folder_id));
+        let existing = existing.unwrap_or(if holds_an_input { Existing::Rename } else { Existing::Replace });
+
+        let read = files.iter().map(PathBuf::as_path).chain(files_read_by(steps)).chain(protected.iter().copied());
+        let mut namer = Namer::new(folder, existing, read)?;
+        let format = format.or(steps.iter().any(Step::adds_transparency).then_some(Format::Png));
+        let mut batch = Self { items: Vec::new(), skipped: Vec::new(), quality: None };
+        for input in files {
+            match namer.name(input.file_stem().unwrap_or_default(), extension_for(&input, format)) {
+                Named::Free(output) => batch.items.push(Item { input, output, notice: None }),
+                Named::Beside(kept, output) => {
+                    let notice = Some(format!("{} is kept, and the result is {}", kept.display(), output.display()));
+                    batch.items.push(Item { input, output, notice });
+                }
+                Named::Skipped(kept) => batch.skipped.push(kept),
+            }
+        }
+        Ok(batch)
     }
 
     /// Calls `report` with each item's notices or error, and goes on. Only cancelling stops it.
     pub fn run(
         &self,
-        compute: impl FnMut(&Item, &Arc<Raster>) -> Result<Arc<Raster>> + Send,
+        compute: impl FnMut(&Item, &Picture) -> Result<Picture> + Send,
         report: impl Fn(&Item, Result<Vec<String>>) + Sync,
         cancel: &Cancel,
     ) -> Result<()> {
-        let (next, compute) = (AtomicUsize::new(0), Mutex::new(compute));
+        let compute = Mutex::new(compute);
         let process = |item: &Item| {
-            let io::Loaded { picture: Picture { raster, metadata }, mut notices } = io::load(&item.input)?;
+            let codec::Loaded { picture, mut notices } = codec::load(&item.input)?;
             cancel.check()?;
-            let computed = lock(&compute)(item, &raster);
-            drop(raster);
+            let result = lock(&compute)(item, &picture);
+            drop(picture);
             cancel.check()?;
-            let raster = computed.map_err(|cause| Error::invalid(format!("{}: {cause}", item.input.display())))?;
-            notices.extend(io::save(&item.output, &Picture { raster, metadata }, self.quality)?);
+            notices.extend(codec::save(&item.output, &result?, self.quality)?);
+            notices.extend(item.notice.clone());
             Ok(notices)
         };
+        let conclude = |item: &Item, outcome| match outcome {
+            Err(Error::Cancelled) => {}
+            Ok(_) | Err(Error::Open { .. } | Error::Save { .. }) => report(item, outcome),
+            Err(cause) => report(item, Err(Error::invalid(format!("{}: {cause}", item.input.display())))),
+        };
+        let next = AtomicUsize::new(0);
+        let crowded_out = Mutex::new(Vec::new());
         let lane = || {
             while let (Ok(()), Some(item)) = (cancel.check(), self.items.get(next.fetch_add(1, Relaxed))) {
                 match catch_panic(|| process(item)) {
-                    Err(Error::Cancelled) => {}
-                    outcome => report(item, outcome),
+                    Err(Error::OutOfMemory { .. }) => lock(&crowded_out).push(item),
+                    outcome => conclude(item, outcome),
                 }
             }
         };
@@ -102,29 +145,12 @@ impl Batch {
                 scope.spawn(lane);
             }
         });
+        // What did not fit beside the other lanes' pictures may fit alone.
+        for item in lock(&crowded_out).iter().take_while(|_| cancel.check().is_ok()) {
+            conclude(item, catch_panic(|| process(item)));
+        }
         cancel.check()
     }
-}
-
-/// Refuses an output that is one of `inputs`, or a mask that the steps read.
-pub fn refuse_to_overwrite(output: &Path, inputs: &[&Path], steps: &[Step]) -> Result<()> {
-    let target = output.canonicalize().ok();
-    let mut inputs = masks(steps).map(PathBuf::as_path).chain(inputs.iter().copied());
-    if target.is_some() && inputs.any(|input| input.canonicalize().ok() == target) {
-        return Err(Error::save(output, "it is an input, and a recipe never overwrites one"));
-    }
-    Ok(())
-}
-
-/// The files that the steps read.
-fn masks(steps: &[Step]) -> impl Iterator<Item = &PathBuf> {
-    let values = steps.iter().flat_map(|step| step.settings.iter());
-    values.filter_map(|(_, value)| if let Some(Value::File(path)) = value { Some(path) } else { None })
-}
-
-/// The same for two names of one file, also where the file system ignores letter case.
-fn identity(path: &Path) -> String {
-    path.canonicalize().unwrap_or_else(|_| path.into()).to_string_lossy().to_lowercase()
 }
 
 fn extension_for(input: &Path, format: Option<Format>) -> &'static str {
@@ -137,50 +163,4 @@ fn extension_for(input: &Path, format: Option<Format>) -> &'static str {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::raster::Channels;
-
-    fn write_grey(path: &Path, level: u8) {
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        let raster = Arc::new(Raster::from_samples(1, 1, Channels::Grey, &[level]));
-        io::save(path, &Picture { raster, metadata: Default::default() }, None).unwrap();
-    }
-
-    #[test]
-    fn no_input_or_result_is_overwritten_and_a_bad_file_stops_nothing() {
-        let root = tempfile::tempdir().unwrap();
-        let at = |name: &str| root.path().join(name);
-        for (name, level) in [("one/a.png", 1), ("one/a-2.png", 2), ("two/A.png", 3)] {
-            write_grey(&at(name), level);
-        }
-        std::fs::write(at("one/0-broken.png"), "no picture").unwrap();
-        std::fs::write(at("one/notes.txt"), "no picture, and no error").unwrap();
-
-        let (batch, failed) = (Batch::into_folder(&[at("one"), at("two")], &at("one"), None, &[]), Mutex::new(vec![]));
-        let brighten = |_: &Item, raster: &Arc<Raster>| {
-            Ok(Arc::new(Raster::from_samples(1, 1, Channels::Grey, &[raster.bytes()[0] + 10])))
-        };
-        let report = |item: &Item, outcome: Result<_>| {
-            failed.lock().unwrap().extend(outcome.is_err().then(|| item.input.clone()));
-        };
-        batch.unwrap().run(brighten, report, &Cancel::default()).unwrap();
-
-        assert_eq!(failed.into_inner().unwrap(), [at("one/0-broken.png")]);
-        let loaded = pictures_in(&at("one")).unwrap().into_iter().filter_map(|path| io::load(&path).ok());
-        let mut levels: Vec<_> = loaded.map(|loaded| loaded.picture.raster.bytes()[0]).collect();
-        levels.sort();
-        assert_eq!(levels, [1, 2, 11, 12, 13]);
-        assert!(refuse_to_overwrite(&at("two/../one/a.png"), &[&at("one/a.png")], &[]).is_err());
-    }
-
-    #[test]
-    fn cancelling_leaves_the_rest_unwritten() {
-        let root = tempfile::tempdir().unwrap();
-        (0..20).for_each(|index| write_grey(&root.path().join(format!("in/{index}.png")), index));
-        let batch = Batch::into_folder(&[root.path().join("in")], &root.path().join("out"), None, &[]).unwrap();
-        let cancel = Cancel::default();
-        assert_eq!(batch.run(|_, raster| Ok(raster.clone()), |_, _| cancel.cancel(), &cancel), Err(Error::Cancelled));
-        assert!((1..=LANES).contains(&pictures_in(&root.path().join("out")).unwrap().len()));
-    }
-}
+mod tests;

@@ -2,12 +2,16 @@
 
 pub mod batch;
 pub mod bench;
-#[cfg(feature = "gui")]
-pub mod live;
+mod forecast;
+mod naming;
 mod processors;
-mod recogniser;
+mod resolver;
 mod runner;
 
+pub use forecast::metadata_after;
+pub use naming::{Existing, files_read_by, refuse_to_overwrite};
 pub use processors::{Backend, Processors, Report};
-pub use recogniser::{Guided, MODEL_MEGABYTES, ModelTimes, Recogniser};
+pub use resolver::{ModelTimes, Resolved, Resolver};
 pub use runner::{Outcome, Runner, Timings};
+
+pub use crate::segment::MODEL_MEGABYTES;

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Guided, ModelTimes, Outcome, Recogniser, Runner};
+use super::forecast::core_seconds;
+use super::{ModelTimes, Outcome, Resolved, Resolver, Runner, metadata_after};
 use crate::cancel::Cancel;
+use crate::codec::Picture;
 use crate::compare::{Difference, difference};
-use crate::cuda::Gpu;
 use crate::error::{Error, Result};
+use crate::gpu::{self, Gpu};
 use crate::ops::Step;
 use crate::param::choices;
 use crate::raster::Raster;
@@ -27,7 +29,7 @@ const TRANSFER_SECONDS_A_PIXEL: f64 = 0.6e-9;
 
 pub struct Processors {
     backend: Backend,
-    recogniser: Recogniser,
+    resolver: Resolver,
     cpu: Runner,
     gpu: Option<Runner>,
     /// What the GPU would have saved so far, by estimate. `auto` starts it once that pays for the start.
@@ -37,6 +39,8 @@ pub struct Processors {
 pub struct Report {
     /// The GPU's when it alone ran, and otherwise the CPU's.
     pub outcome: Outcome,
+    /// That result with its metadata.
+    pub picture: Picture,
     /// With `Backend::Both`: the GPU's result, and how it differs (`None` if even the size does).
     pub against_gpu: Option<(Outcome, Option<Difference>)>,
     pub model: Option<ModelTimes>,
@@ -53,46 +57,59 @@ impl Report {
 
 impl Processors {
     /// Fails if the backend needs a GPU and there is none.
-    pub fn new(backend: Backend, recogniser: Recogniser) -> Result<Self> {
+    pub fn new(backend: Backend, resolver: Resolver) -> Result<Self> {
         let gpu = matches!(backend, Backend::Gpu | Backend::Both).then(Gpu::start).transpose()?;
-        Ok(Self { backend, recogniser, cpu: Runner::cpu(), gpu: gpu.map(Runner::gpu), forgone_seconds: 0.0 })
+        let gpu = gpu.map(|gpu| Runner::gpu(gpu).without_cache());
+        Ok(Self { backend, resolver, cpu: Runner::cpu().without_cache(), gpu, forgone_seconds: 0.0 })
     }
 
-    pub fn run(&mut self, source: &Arc<Raster>, steps: &[Step], cancel: &Cancel) -> Result<Report> {
-        let Guided { ref steps, times: model } = self.recogniser.guided(source, steps, cancel)?;
-        let alone = |outcome| Report { outcome, against_gpu: None, model, notice: None };
-        let (backend, gpu_pays) = (self.backend, self.backend == Backend::Auto && self.gpu_pays(source, steps));
-        let mut on_cpu = || self.cpu.run(source, steps, cancel);
-        match (backend, &mut self.gpu) {
+    pub fn run(&mut self, picture: &Picture, steps: &[Step], cancel: &Cancel) -> Result<Report> {
+        let report = self.run_keeping(picture, steps, cancel);
+        // The next picture needs the memory.
+        self.gpu.iter_mut().chain([&mut self.cpu]).for_each(Runner::forget);
+        report
+    }
+
+    fn run_keeping(&mut self, picture: &Picture, steps: &[Step], cancel: &Cancel) -> Result<Report> {
+        let Resolved { ref steps, times: model } = self.resolver.resolve(picture, steps, cancel)?;
+        let source = &picture.raster;
+        let alone = |outcome: Outcome| {
+            let picture = Picture { raster: outcome.raster.clone(), metadata: metadata_after(picture, steps) };
+            Report { outcome, picture, against_gpu: None, model, notice: None }
+        };
+        match (self.backend, &mut self.gpu) {
             (Backend::Gpu, Some(gpu)) => gpu.run(source, steps, cancel).map(alone),
             (Backend::Both, Some(gpu)) => {
-                let (outcome, other) = (on_cpu()?, gpu.run(source, steps, cancel)?);
-                let difference = difference(&outcome.raster, &other.raster, outcome.tolerance);
-                Ok(Report { against_gpu: Some((other, difference)), ..alone(outcome) })
+                let outcome = self.cpu.run(source, steps, cancel)?;
+                let other = gpu.run(source, steps, cancel)?;
+                let tolerance = gpu.tolerance(source, steps, cancel)?;
+                let difference = difference(&outcome.raster, &other.raster, tolerance);
+                Ok(Report { against_gpu: Some((Outcome { tolerance, ..other }, difference)), ..alone(outcome) })
             }
-            (Backend::Auto, Some(gpu)) if gpu_pays => match gpu.run(source, steps, cancel) {
-                Err(Error::Gpu(cause)) => {
-                    (self.backend, self.gpu) = (Backend::Cpu, None);
-                    Ok(Report { notice: Some(format!("{cause}, so the CPU took over")), ..alone(on_cpu()?) })
+            (Backend::Auto, _) => match self.on_gpu_if_it_pays(source, steps, cancel) {
+                Ok(Some(outcome)) => Ok(alone(outcome)),
+                Ok(None) => self.cpu.run(source, steps, cancel).map(alone),
+                Err(error @ Error::Gpu(_)) => {
+                    self.backend = Backend::Cpu;
+                    self.gpu = None;
+                    let notice = (!gpu::is_absent(&error)).then(|| format!("{error}, so the CPU took over"));
+                    Ok(Report { notice, ..alone(self.cpu.run(source, steps, cancel)?) })
                 }
-                result => result.map(alone),
+                Err(error) => Err(error),
             },
-            _ => on_cpu().map(alone),
+            _ => self.cpu.run(source, steps, cancel).map(alone),
         }
     }
 
-    /// Whether the GPU would finish this job sooner. Starts it if so.
-    fn gpu_pays(&mut self, source: &Raster, steps: &[Step]) -> bool {
-        let plans = steps.iter().filter_map(|step| step.plan(source.shape()).ok());
-        let cpu_seconds = plans.map(|plan| plan.core_seconds()).sum::<f64>() / rayon::current_num_threads() as f64;
+    /// `None` if the CPU would finish sooner.
+    fn on_gpu_if_it_pays(&mut self, source: &Arc<Raster>, steps: &[Step], cancel: &Cancel) -> Result<Option<Outcome>> {
+        // A chain that cannot be estimated is left to the CPU, which says what is wrong with it.
+        let cpu_seconds = core_seconds(source.shape(), steps).unwrap_or(0.0) / rayon::current_num_threads() as f64;
         let saved = cpu_seconds - source.shape().pixels() as f64 * TRANSFER_SECONDS_A_PIXEL;
         self.forgone_seconds += saved.max(0.0);
         if self.gpu.is_none() && self.forgone_seconds > GPU_START_SECONDS {
-            match Gpu::start() {
-                Ok(gpu) => self.gpu = Some(Runner::gpu(gpu)),
-                Err(_) => self.backend = Backend::Cpu,
-            }
+            self.gpu = Some(Runner::gpu(Gpu::start()?).without_cache());
         }
-        saved > 0.0
+        self.gpu.as_mut().filter(|_| saved > 0.0).map(|gpu| gpu.run(source, steps, cancel)).transpose()
     }
 }

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::forecast::check_sizes;
 use crate::cancel::Cancel;
-use crate::cuda::{DeviceRaster, Gpu, Overlapped};
+use crate::compare::{Tolerance, difference};
 use crate::error::{Result, catch_panic};
+use crate::gpu::{DeviceRaster, Gpu, Overlapped};
 use crate::ops::{Job, Step};
 use crate::raster::{Raster, Shape};
 
@@ -39,8 +41,8 @@ impl Timings {
 pub struct Outcome {
     pub raster: Arc<Raster>,
     pub timings: Timings,
-    /// How many 8-bit levels the other processor's result may differ by and still match.
-    pub tolerance: u32,
+    /// How far the other processor's last step may differ and still match. See [`Runner::tolerance`] for a chain.
+    pub tolerance: Tolerance,
 }
 
 /// A picture in the memory of the processor that works on it.
@@ -63,7 +65,7 @@ impl Resident {
             Self::Host(input) => clocked(|| Ok(Self::Host(Arc::new(plan.run_cpu(input, job)?))))?,
             Self::Device(gpu, input) => {
                 let run = plan.prepare_gpu(gpu)?;
-                gpu.timed(|| Ok(Self::Device(gpu.clone(), run(input, job)?)))?
+                gpu.timed(|| Ok(Self::Device(gpu.clone(), run.run(input, job)?)))?
             }
         };
         Ok(Done { output, time, tolerance: plan.tolerance() })
@@ -77,7 +79,7 @@ struct Done {
 }
 
 /// A step as it last ran. It stays valid while the source and the steps before it are unchanged.
-struct Stage {
+struct Cached {
     step: Step,
     /// `None` after a failure, and once dropped to keep within the budget.
     output: Option<Resident>,
@@ -86,7 +88,8 @@ struct Stage {
     memo: Option<Box<dyn std::any::Any + Send>>,
 }
 
-struct Source {
+/// The picture that the chain starts from, and its copy on the processor.
+struct Uploaded {
     raster: Arc<Raster>,
     resident: Resident,
     upload: Option<Duration>,
@@ -94,23 +97,30 @@ struct Source {
 
 pub struct Runner {
     gpu: Option<Gpu>,
-    source: Option<Source>,
-    stages: Vec<Stage>,
+    source: Option<Uploaded>,
+    cache: Vec<Cached>,
+    budget: usize,
 }
 
 impl Runner {
     pub fn cpu() -> Self {
-        Self { gpu: None, source: None, stages: Vec::new() }
+        Self { gpu: None, source: None, cache: Vec::new(), budget: CACHE_BUDGET }
     }
 
     pub fn gpu(gpu: Gpu) -> Self {
         Self { gpu: Some(gpu), ..Self::cpu() }
     }
 
+    /// For a chain that runs once: each result is dropped as soon as the next is made.
+    pub fn without_cache(self) -> Self {
+        Self { budget: 0, ..self }
+    }
+
     /// Reruns only from the first step that differs from the last run. A source is the same while
     /// it is the same `Arc`. A panic comes back as an error.
     pub fn run(&mut self, source: &Arc<Raster>, steps: &[Step], cancel: &Cancel) -> Result<Outcome> {
         catch_panic(|| {
+            check_sizes(source.shape(), steps)?;
             let source = match self.source.take().filter(|known| Arc::ptr_eq(&known.raster, source)) {
                 Some(known) => known,
                 None => match self.run_overlapped(source, steps)? {
@@ -124,9 +134,32 @@ impl Runner {
         })
     }
 
+    /// How far this processor's result of a chain that it has just run may be from the CPU's, and still match.
+    ///
+    /// Later steps can amplify the level that hardware filtering is allowed without any bound. Such a chain is
+    /// checked in parts, where the CPU starts each from this processor's result of the one before.
+    pub fn tolerance(&mut self, source: &Arc<Raster>, steps: &[Step], cancel: &Cancel) -> Result<Tolerance> {
+        let allowed: Vec<_> = self.cache.iter().take(steps.len()).map(|cached| cached.tolerance).collect();
+        let ends: Vec<_> = (1..=allowed.len()).filter(|&end| allowed[end - 1] > 0 || end == allowed.len()).collect();
+        if ends.len() < 2 {
+            return Ok(Tolerance::levels(allowed.last().copied().unwrap_or(0)));
+        }
+        let mut input = source.clone();
+        let mut start = 0;
+        for end in ends {
+            let expected = Self::cpu().without_cache().run(&input, &steps[start..end], cancel)?;
+            input = self.run(source, &steps[..end], cancel)?.raster;
+            if difference(&expected.raster, &input, expected.tolerance).is_none_or(|found| found.differing_pixels > 0) {
+                return Ok(Tolerance::default());
+            }
+            start = end;
+        }
+        Ok(Tolerance::STEP_BY_STEP)
+    }
+
     /// Makes the next run compute every step afresh. The source stays on its processor.
     pub fn forget_results(&mut self) {
-        self.stages.clear();
+        self.cache.clear();
     }
 
     /// Drops the source too, so that the next run uploads it again.
@@ -146,12 +179,12 @@ impl Runner {
         let Overlapped { input, output, result, busy: [upload, time, download], whole } =
             gpu.overlapped(raster, &strips)?;
         let tolerance = plan.tolerance();
-        self.source = Some(Source {
+        self.source = Some(Uploaded {
             raster: raster.clone(),
             resident: Resident::Device(gpu.clone(), input),
             upload: Some(upload),
         });
-        self.stages.push(Stage {
+        self.cache.push(Cached {
             step: step.clone(),
             output: Some(Resident::Device(gpu, output)),
             time,
@@ -160,10 +193,10 @@ impl Runner {
         });
         let timings =
             Timings { upload: Some(upload), steps: vec![time], download: Some(download), overlapped: Some(whole) };
-        Ok(Some(Outcome { raster: Arc::new(result), timings, tolerance }))
+        Ok(Some(Outcome { raster: Arc::new(result), timings, tolerance: Tolerance::levels(tolerance) }))
     }
 
-    fn adopt(&mut self, raster: &Arc<Raster>) -> Result<Source> {
+    fn adopt(&mut self, raster: &Arc<Raster>) -> Result<Uploaded> {
         self.forget_results();
         let (resident, upload) = match &self.gpu {
             None => (Resident::Host(raster.clone()), None),
@@ -172,22 +205,22 @@ impl Runner {
                 (Resident::Device(gpu.clone(), uploaded), Some(time))
             }
         };
-        Ok(Source { raster: raster.clone(), resident, upload })
+        Ok(Uploaded { raster: raster.clone(), resident, upload })
     }
 
-    fn run_from(&mut self, source: &Source, steps: &[Step], cancel: &Cancel) -> Result<Outcome> {
-        self.align_stages(steps);
+    fn run_from(&mut self, source: &Uploaded, steps: &[Step], cancel: &Cancel) -> Result<Outcome> {
+        self.align_cache(steps);
         let first_missing =
-            self.stages[..steps.len()].iter().rposition(|stage| stage.output.is_some()).map_or(0, |last| last + 1);
+            self.cache[..steps.len()].iter().rposition(|cached| cached.output.is_some()).map_or(0, |last| last + 1);
         for (index, step) in steps.iter().enumerate().skip(first_missing) {
             cancel.check()?;
             cancel.set_progress(0.0);
-            let mut job = Job { memo: self.stages[index].memo.take(), ..Job::new(cancel) };
+            let mut job = Job { memo: self.cache[index].memo.take(), ..Job::new(cancel) };
             let done = self.result_of(index, source).apply(step, &mut job);
-            let stage = &mut self.stages[index];
-            stage.memo = job.memo;
+            let cached = &mut self.cache[index];
+            cached.memo = job.memo;
             let Done { output, time, tolerance } = done?;
-            (stage.output, stage.time, stage.tolerance) = (Some(output), time, tolerance);
+            (cached.output, cached.time, cached.tolerance) = (Some(output), time, tolerance);
             self.keep_within_budget(index);
         }
         let (raster, download) = match self.result_of(steps.len(), source) {
@@ -197,49 +230,49 @@ impl Runner {
                 (Arc::new(raster), Some(time))
             }
         };
-        let stages = &self.stages[..steps.len()];
+        let cache = &self.cache[..steps.len()];
         Ok(Outcome {
             raster,
             timings: Timings {
                 upload: source.upload,
-                steps: stages.iter().map(|stage| stage.time).collect(),
+                steps: cache.iter().map(|cached| cached.time).collect(),
                 download,
                 overlapped: None,
             },
-            tolerance: stages.iter().map(|stage| stage.tolerance).sum(),
+            tolerance: Tolerance::levels(cache.last().map_or(0, |last| last.tolerance)),
         })
     }
 
-    /// Leaves a stage for each step. Stages past the chain's end survive, for a look at an
+    /// Leaves an entry for each step. Entries past the chain's end survive, for a look at an
     /// earlier step should cost nothing.
-    fn align_stages(&mut self, steps: &[Step]) {
-        let unchanged = self.stages.iter().zip(steps).take_while(|(stage, step)| stage.step == **step).count();
+    fn align_cache(&mut self, steps: &[Step]) {
+        let unchanged = self.cache.iter().zip(steps).take_while(|(cached, step)| cached.step == **step).count();
         if let Some(changed) = steps.get(unchanged) {
-            let replaced = self.stages.drain(unchanged..).next();
+            let replaced = self.cache.drain(unchanged..).next();
             let mut memo =
-                replaced.filter(|stage| stage.step.operation == changed.operation).and_then(|stage| stage.memo);
-            let pending = |step: &Step| Stage {
+                replaced.filter(|cached| cached.step.operation == changed.operation).and_then(|cached| cached.memo);
+            let pending = |step: &Step| Cached {
                 step: step.clone(),
                 output: None,
                 time: Duration::ZERO,
                 tolerance: 0,
                 memo: memo.take(),
             };
-            self.stages.extend(steps[unchanged..].iter().map(pending));
+            self.cache.extend(steps[unchanged..].iter().map(pending));
         }
     }
 
     /// What the first `count` steps give. The last of them has run.
-    fn result_of<'a>(&'a self, count: usize, source: &'a Source) -> &'a Resident {
-        self.stages[..count].last().and_then(|stage| stage.output.as_ref()).unwrap_or(&source.resident)
+    fn result_of<'a>(&'a self, count: usize, source: &'a Uploaded) -> &'a Resident {
+        self.cache[..count].last().and_then(|cached| cached.output.as_ref()).unwrap_or(&source.resident)
     }
 
     fn keep_within_budget(&mut self, newest: usize) {
         let mut held = 0;
-        for stage in self.stages[..newest].iter_mut().rev() {
-            held += stage.output.as_ref().map_or(0, |output| output.shape().bytes());
-            if held > CACHE_BUDGET {
-                (stage.output, stage.memo) = (None, None);
+        for cached in self.cache[..newest].iter_mut().rev() {
+            held += cached.output.as_ref().map_or(0, |output| output.shape().bytes());
+            if held > self.budget {
+                (cached.output, cached.memo) = (None, None);
             }
         }
     }
@@ -270,6 +303,24 @@ mod tests {
         }
         assert!(Arc::ptr_eq(&runner.run(&source, &[step("blur")], &cancel).unwrap().raster, &blurred));
         assert!(!Arc::ptr_eq(&runner.run(&picture(40, 30), &[step("blur")], &cancel).unwrap().raster, &blurred));
+    }
+
+    #[test]
+    fn without_a_cache_only_the_last_result_is_held() {
+        let mut runner = Runner::cpu().without_cache();
+        runner.run(&picture(40, 30), &vec![step("blur"); 5], &Cancel::default()).unwrap();
+        assert_eq!(runner.cache.iter().filter(|cached| cached.output.is_some()).count(), 1);
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn a_gain_after_the_texture_filter_is_no_fault() {
+        let steps = [step("resize scale=1.37 filter=texture"), step("sobel gain=8 threshold=200")];
+        let mut runner = Runner::gpu(gpu().clone());
+        let source = picture(200, 150);
+        runner.run(&source, &steps, &Cancel::default()).unwrap();
+        assert_eq!(runner.tolerance(&source, &steps, &Cancel::default()), Ok(Tolerance::STEP_BY_STEP));
+        assert_eq!(runner.tolerance(&source, &steps[..1], &Cancel::default()), Ok(Tolerance::levels(1)));
     }
 
     #[test]

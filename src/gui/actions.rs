@@ -63,7 +63,7 @@ impl App {
             Command::Stop => {
                 self.processors.stop();
                 self.encoding_ahead.stop();
-                self.recogniser.model().stop();
+                self.resolver.model().stop();
                 self.kernel.iter().for_each(Kernel::stop);
                 self.stage.stop();
                 self.files.stop();

@@ -17,8 +17,8 @@ use super::stage::Stage;
 use super::theme::{self, GAP, palette};
 use super::toasts::Toasts;
 use super::work::Work;
-use crate::engine::Recogniser;
-use crate::engine::live::{Derived, Wake};
+use crate::engine::Resolver;
+use crate::preview::{Derived, Wake};
 
 /// What the window may use of the computer that it runs on.
 pub struct Surroundings {
@@ -35,7 +35,7 @@ pub struct App {
     pub preferences: Preferences,
     pub work: Work,
     pub processors: Processors,
-    pub recogniser: Recogniser,
+    pub resolver: Resolver,
     /// The encoding of a picture that has no rectangle yet, by its exhibit.
     pub encoding_ahead: Derived<u64, ()>,
     pub kernel: Option<Kernel>,
@@ -61,7 +61,7 @@ impl App {
         let mut app = Self {
             work: Work::default(),
             processors: Processors::new(&wake),
-            recogniser: Recogniser::new(surroundings.model_folder.or(preferences.model.clone())),
+            resolver: Resolver::new(surroundings.model_folder.or(preferences.model.clone())),
             encoding_ahead: Derived::default(),
             kernel: None,
             stage: Stage::new(&ctx),
@@ -77,7 +77,7 @@ impl App {
             preferences,
         };
         if surroundings.look_for_gpu {
-            app.processors.start_gpu(app.preferences.gpu, &app.wake);
+            app.processors.start_gpu(crate::gpu::chosen_device().or(app.preferences.gpu), &app.wake);
         }
         if path.as_deref().is_none_or(Kernel::is_named_like_one) {
             app.proceed(Intent::Sample);
@@ -92,16 +92,16 @@ impl App {
     }
 
     pub fn request_results(&mut self) {
-        self.processors.request(&self.work, &self.recogniser, self.stage.wants_input());
+        self.processors.request(&self.work, &self.resolver, self.stage.wants_input());
     }
 
     fn encode_ahead(&mut self) {
-        let will_need_it = self.work.cutout().is_some_and(|link| link.is_waiting() && link.step.is_guided());
+        let will_need_it = self.work.cutout().is_some_and(|link| link.is_waiting() && link.step.wants_prior());
         match self.processors.input(&self.work).filter(|_| will_need_it) {
             Some(input) => {
-                let recogniser = self.recogniser.clone();
+                let resolver = self.resolver.clone();
                 self.encoding_ahead
-                    .request(input.id, &self.wake, move |cancel| recogniser.prepare(input.raster(), cancel));
+                    .request(input.id, &self.wake, move |cancel| resolver.prepare(input.raster(), cancel));
             }
             None => self.encoding_ahead = Derived::default(),
         }

@@ -7,15 +7,15 @@ use std::time::{Duration, SystemTime};
 
 use super::app::App;
 use crate::cancel::Cancel;
+use crate::codec::{self, Picture};
 use crate::cpu::lock;
-use crate::cuda::Gpu;
 use crate::document::Link;
-use crate::engine::live::{Exhibit, Task, Wake};
-use crate::engine::{Recogniser, Runner};
+use crate::engine::{Resolver, Runner};
 use crate::error::{Error, Result};
-use crate::io::{self, Picture};
+use crate::gpu::Gpu;
 use crate::lab::{DEFAULT_TIMEOUT, Experiment, Lab, Source, TEMPLATE, Trial};
 use crate::ops::Step;
+use crate::preview::{Exhibit, Task, Wake};
 use crate::raster::Raster;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
@@ -71,7 +71,7 @@ impl Kernel {
     pub fn open(path: PathBuf, is_new: bool, wake: &Wake) -> Self {
         let file = path.clone();
         let watcher = Task::spawn(wake, move |_| {
-            let written = if is_new { io::write_atomically(&file, TEMPLATE.as_bytes()) } else { Ok(()) };
+            let written = if is_new { codec::write_atomically(&file, TEMPLATE.as_bytes()) } else { Ok(()) };
             Ok((stamp(&file), written.and_then(|()| Source::read(&file))))
         });
         let tools = Arc::new(Mutex::new(Tools { lab: None, earlier_steps: Runner::cpu() }));
@@ -138,7 +138,7 @@ impl Tools {
         request: &Request,
         picture: &Picture,
         card: Result<Gpu, String>,
-        recogniser: &Recogniser,
+        resolver: &Resolver,
         cancel: &Cancel,
     ) -> Result<Shown> {
         let lab = match &mut self.lab {
@@ -147,7 +147,7 @@ impl Tools {
         };
         lab.compile(source, card.as_ref().ok())?;
         let gpu = card.map_err(|cause| Error::Gpu(format!("it compiles, but cannot run: {cause}")))?;
-        let steps = recogniser.guided(&picture.raster, &request.steps, cancel)?.steps;
+        let steps = resolver.resolve(picture, &request.steps, cancel)?.steps;
         let (against, earlier) = steps.split_last().unzip();
         let input = self.earlier_steps.run(&picture.raster, earlier.unwrap_or_default(), cancel)?.raster;
         let experiment =
@@ -194,9 +194,9 @@ impl App {
             && kernel.asked.as_ref() != Some(&request)
         {
             let (tools, asked) = (kernel.tools.clone(), kernel.asked.insert(request).clone());
-            let recogniser = self.recogniser.clone();
+            let resolver = self.resolver.clone();
             kernel.running = Some(Task::spawn(&self.wake, move |cancel| {
-                lock(&tools).run(&source, &asked, &picture.exhibit.picture, card, &recogniser, cancel)
+                lock(&tools).run(&source, &asked, &picture.exhibit.picture, card, &resolver, cancel)
             }));
         }
     }

@@ -1,4 +1,4 @@
-//! The window. It draws state and carries out commands; the arithmetic is in `engine::live`.
+//! The window. It draws state and carries out commands; the arithmetic is in `preview`.
 //!
 //! `App` holds the state: the `work` being edited, the `processors` that compute it, the `stage`
 //! that shows it, and the `files` on their way in and out. Every command is a row of `commands`.

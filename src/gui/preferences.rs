@@ -26,7 +26,7 @@ pub struct Preferences {
 
 impl Default for Preferences {
     fn default() -> Self {
-        let (theme, quality) = (ThemePreference::Dark, crate::io::DEFAULT_QUALITY);
+        let (theme, quality) = (ThemePreference::Dark, crate::codec::DEFAULT_QUALITY);
         Self {
             theme,
             inspector: true,

@@ -5,11 +5,11 @@ use std::time::Instant;
 
 use super::toasts::Toasts;
 use super::work::Work;
-use crate::cuda::{self, Device, Gpu};
 use crate::document::Link;
-use crate::engine::live::{Computed, Exhibit, Report, Request, Task, Wake, Worker};
-use crate::engine::{Recogniser, Runner, Timings};
+use crate::engine::{Resolver, Runner, Timings};
 use crate::error::{Error, Result};
+use crate::gpu::{self, Device, Gpu};
+use crate::preview::{Computed, Exhibit, Report, Request, Task, Wake, Worker};
 
 pub enum State {
     Working { since: Instant },
@@ -109,8 +109,8 @@ impl Processors {
     pub fn start_gpu(&mut self, index: Option<usize>, wake: &Wake) {
         (self.gpu, self.card) = (None, Err("looking for a GPU".into()));
         self.starting = Some(Task::spawn(wake, move |_| {
-            let devices = cuda::devices()?;
-            index.filter(|index| *index < devices.len()).into_iter().for_each(cuda::choose_device);
+            let devices = gpu::devices()?;
+            index.filter(|index| *index < devices.len()).into_iter().for_each(gpu::choose_device);
             Ok((devices, Gpu::start()))
         }));
     }
@@ -153,9 +153,9 @@ impl Processors {
     }
 
     /// Starts whatever work is needed to match the document.
-    pub fn request(&mut self, work: &Work, recogniser: &Recogniser, wants_input: bool) {
+    pub fn request(&mut self, work: &Work, resolver: &Resolver, wants_input: bool) {
         let Some(source) = work.source.clone() else { return };
-        let mut request = Request { source, steps: work.steps(), recogniser: recogniser.clone(), input_of: None };
+        let mut request = Request { source, steps: work.steps(), resolver: resolver.clone(), input_of: None };
         if let Some(gpu) = &mut self.gpu {
             gpu.ask(&request);
         }
@@ -174,12 +174,12 @@ impl Processors {
         self.lanes().for_each(|lane| lane.worker.stop());
     }
 
-    pub fn run_again(&mut self, recogniser: &Recogniser) {
+    pub fn run_again(&mut self, resolver: &Resolver) {
         for lane in self.lanes_mut().filter(|lane| matches!(lane.state, State::Failed(_))) {
             lane.request
                 .take()
                 .into_iter()
-                .for_each(|request| lane.submit(Request { recogniser: recogniser.clone(), ..request }));
+                .for_each(|request| lane.submit(Request { resolver: resolver.clone(), ..request }));
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::ops::Step;
-use crate::param::{Domain, Value};
+use crate::param::Value;
 
 /// To about three figures.
 pub fn number(value: f64) -> String {
@@ -51,14 +51,13 @@ pub fn file_name(path: &Path) -> String {
 
 /// A step's settings that are not the defaults, in a few words.
 pub fn summary(step: &Step) -> String {
-    let words =
-        step.settings.changed().filter(|(param, _)| param.domain != Domain::Map).map(|(param, value)| match value {
-            Value::Region(_) => "rectangle".into(),
-            Value::Strokes(strokes) => format!("{} stroke{}", strokes.len(), if strokes.len() == 1 { "" } else { "s" }),
-            Value::Flag(_) | Value::File(_) => param.name.into(),
-            Value::Choice(choice) => (*choice).into(),
-            value => format!("{} {value}", param.name),
-        });
+    let words = step.settings.changed().map(|(param, value)| match value {
+        Value::Region(_) => "rectangle".into(),
+        Value::Strokes(strokes) => format!("{} stroke{}", strokes.len(), if strokes.len() == 1 { "" } else { "s" }),
+        Value::Flag(_) | Value::File(_) => param.name.into(),
+        Value::Choice(choice) => (*choice).into(),
+        value => format!("{} {value}", param.name),
+    });
     words.collect::<Vec<String>>().join(", ")
 }
 

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::text::file_name;
 use crate::document::{Chain, History, Link, MOST_STEPS};
-use crate::engine::live::Source;
 use crate::ops::{Operation, Step, cutout};
+use crate::preview::Source;
 
 pub struct Work {
     pub source: Option<Source>,

@@ -4,8 +4,8 @@ use super::Experiment;
 use super::protocol::{Argument, Call, Rows};
 use super::source::{GridRule, Source};
 use super::syntax::Parameter;
+use crate::codec::Layout;
 use crate::error::{Error, Result};
-use crate::io::Layout;
 use crate::raster::{Channels, Shape};
 
 const INPUT_WORDS: [&str; 6] = ["input", "in", "source", "src", "old", "orig"];
@@ -193,7 +193,6 @@ pub fn build(experiment: &Experiment, entry: String, layouts: [Layout; 2], usual
     })
 }
 
-/// The driver reads as many low bytes as the parameter has, so every integer can travel in 64 bits.
 fn scalar(parameter: &Parameter, value: f64) -> Result<Argument> {
     const INTEGERS: [&str; 10] = ["int", "unsigned", "long", "short", "char", "bool", "size_t", "uint", "uchar", "u32"];
     let is_integer = |word: &str| INTEGERS.contains(&word) || (word.ends_with("_t") && word.contains("int"));

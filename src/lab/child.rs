@@ -7,6 +7,7 @@ use std::process::{self, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
+use super::compiler::Compiled;
 use super::protocol::{Call, Reply, Run, receive, send};
 use super::worker;
 use crate::cancel::Cancel;
@@ -39,9 +40,9 @@ impl Child {
     }
 
     /// The run and the output's bytes. After an error, drop the child.
-    pub fn ask(&mut self, call: &Call, image: &[u8], input: &[u8], cancel: &Cancel) -> Result<(Run, Vec<u8>)> {
+    pub fn ask(&mut self, call: &Call, compiled: &Compiled, input: &[u8], cancel: &Cancel) -> Result<(Run, Vec<u8>)> {
         let ended = || Error::invalid("the kernel's process ended without an answer");
-        send(&mut self.calls, call, &[image, input]).map_err(|_| ended())?;
+        send(&mut self.calls, call, &[&compiled.ptx, &compiled.machine_code, input]).map_err(|_| ended())?;
         loop {
             cancel.check()?;
             match self.replies.recv_timeout(CANCEL_POLL) {

@@ -1,4 +1,4 @@
-//! NVRTC, loaded when it is first wanted. cudarc's own loader cannot be told where the library is.
+//! NVRTC, loaded when it is first wanted.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
@@ -24,8 +24,9 @@ type Program = *mut c_void;
 
 #[derive(Clone)]
 pub struct Compiled {
-    /// Machine code or PTX, as the driver loads it.
-    pub image: Vec<u8>,
+    pub ptx: Vec<u8>,
+    /// Empty where NVRTC does not know the card.
+    pub machine_code: Vec<u8>,
     /// The kernel's name in it.
     pub entry: String,
     pub warnings: String,
@@ -81,7 +82,8 @@ impl Compiler {
         let nearest = known.iter().copied().filter(|known| card.is_none_or(|card| *known <= card)).max();
         let nearest =
             nearest.ok_or_else(|| Error::invalid("this NVRTC is too new for the GPU: use that of CUDA 12"))?;
-        let (target, product) = if card == Some(nearest) { ("sm", "CUBIN") } else { ("compute", "PTX") };
+        let knows_card = card == Some(nearest);
+        let target = if knows_card { "sm" } else { "compute" };
         let folder = source.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let text = |text: String| CString::new(text).map_err(|_| Error::open(&source.path, "it is not a text file"));
         let options = [
@@ -108,7 +110,8 @@ impl Compiler {
             } else {
                 nvrtc!(self, "nvrtcGetLoweredName", program => Program, name.as_ptr() => *const c_char, &mut entry => *mut *const c_char);
                 Ok(Compiled {
-                    image: self.fetch(program, product)?,
+                    ptx: self.fetch(program, "PTX")?,
+                    machine_code: if knows_card { self.fetch(program, "CUBIN")? } else { Vec::new() },
                     entry: CStr::from_ptr(entry).to_string_lossy().into(),
                     warnings: log,
                     capability,

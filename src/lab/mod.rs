@@ -20,12 +20,12 @@ pub use compiler::LIBRARY_VARIABLE;
 pub use source::Source;
 
 use crate::cancel::Cancel;
-use crate::compare::{Difference, Finding, diagnose, difference};
-use crate::cuda::Gpu;
+use crate::compare::{Difference, Finding, Tolerance, diagnose, difference};
 use crate::engine::{Outcome, Runner, bench};
 use crate::error::Result;
+use crate::gpu::Gpu;
 use crate::ops::Step;
-use crate::raster::Raster;
+use crate::raster::{Depth, Raster};
 use child::Child;
 use compiler::{Compiled, Compiler};
 
@@ -63,7 +63,7 @@ pub struct Comparison {
     pub reference: Outcome,
     /// The same operation's compute time on the GPU.
     pub gpu_time: Duration,
-    pub tolerance: u32,
+    pub tolerance: Tolerance,
     /// `None` when the sizes differ.
     pub difference: Option<Difference>,
     pub findings: Vec<Finding>,
@@ -111,30 +111,38 @@ impl Lab {
         let (source, picture) = (experiment.source, experiment.picture);
         let compiled = self.compiled(source, Some(gpu))?.clone();
         let layouts @ [input_layout, output_layout] = source.layouts(picture.shape())?;
-        let input = Arc::new(picture.converted(input_layout.channels, input_layout.depth()).into_owned());
+        // A float picture reaches a kernel that takes floats with its values as they are.
+        let own_depth = picture.shape().depth;
+        let input_depth =
+            if own_depth.is_float() && input_layout.depth().is_float() { own_depth } else { input_layout.depth() };
+        let input = Arc::new(picture.converted(input_layout.channels, input_depth).into_owned());
         let against = experiment.against.or(source.against.as_ref()).map(std::slice::from_ref);
         let reference = against.map(|steps| Runner::cpu().run(&input, steps, cancel)).transpose()?;
 
         let usual_size = reference.as_ref().map_or(input.shape(), |reference| reference.raster.shape());
-        let call = call::build(experiment, compiled.entry, layouts, usual_size)?;
+        let call = call::build(experiment, compiled.entry.clone(), layouts, usual_size)?;
         let mut child = self
             .child
             .take()
             .filter(|child| child.device == gpu.device().index)
             .map_or_else(|| Child::spawn(gpu.device().index), Ok)?;
-        let (run, bytes) = child.ask(&call, &compiled.image, &input_layout.store(&input, call.input.pitch), cancel)?;
+        let (run, bytes) = child.ask(&call, &compiled, &input_layout.store(&input, call.input.pitch), cancel)?;
         self.child = Some(child);
 
         let mut raster = output_layout.read(&bytes, call.output.size, call.output.pitch);
-        if output_layout.sample_bytes == size_of::<f32>() {
-            raster = raster.converted(output_layout.channels, picture.shape().depth).into_owned();
+        if let (Depth::F32(scale), true) = (input_depth, raster.shape().depth.is_float()) {
+            raster = raster.with_scale(scale);
+        }
+        // An integer picture's result is judged and saved in that picture's levels.
+        if raster.shape().depth.is_float() && !own_depth.is_float() {
+            raster = raster.converted(output_layout.channels, own_depth).into_owned();
         }
         let comparison = against.zip(reference).map(|(steps, mut reference)| -> Result<_> {
             let gpu_time =
                 bench::measure(&mut Runner::gpu(gpu.clone()), &input, steps, Duration::ZERO, cancel)?.compute();
             reference.raster =
                 Arc::new(reference.raster.converted(raster.shape().channels, raster.shape().depth).into_owned());
-            let tolerance = source.tolerance.unwrap_or(reference.tolerance);
+            let tolerance = source.tolerance.map_or(reference.tolerance, Tolerance::levels);
             let mut comparison = Comparison {
                 difference: difference(&reference.raster, &raster, tolerance),
                 findings: Vec::new(),

@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use crate::cuda::Sampler;
+pub use crate::gpu::Sampler;
 
-/// Followed by the compiled kernel and the input.
+/// Followed by the kernel's PTX, its machine code if there is any, and the input.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Call {
     pub entry: String,

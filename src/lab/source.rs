@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::call::{self, Quantity};
 use super::protocol::Sampler;
 use super::syntax::{self, Parameter, Signature};
+use crate::codec::{Layout, parse_size};
 use crate::error::{Error, Result};
-use crate::io::{Layout, parse_size};
 use crate::ops::Step;
 use crate::raster::Shape;
 

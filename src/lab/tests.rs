@@ -71,8 +71,16 @@ proptest! {
         1 => "\\PC{0,4}",
     ], 0..12)) {
         let text = pieces.concat();
-        prop_assert_eq!(syntax::outline(&text).device_code.trim_end().lines().count() <= text.lines().count(), true);
-        prop_assert!(!matches!(call(&text), Err(crate::error::Error::Internal(_))));
+        // The compiler's messages name lines, so whatever is left of a line must stay on it.
+        let kept = syntax::outline(&text).device_code;
+        for (kept, line) in kept.lines().zip(text.lines().chain(std::iter::repeat(""))) {
+            let mut letters = line.chars();
+            let is_part = kept.chars().filter(char::is_ascii_graphic).all(|letter| letters.any(|other| other == letter));
+            prop_assert!(is_part, "{kept:?} is not from {line:?}");
+        }
+        if let Err(error) = call(&text) {
+            prop_assert!(matches!(error, crate::error::Error::Invalid(_)), "{error}");
+        }
     }
 }
 
@@ -106,7 +114,7 @@ fn a_missing_compiler_is_named() {
 }
 
 fn photo() -> Arc<Raster> {
-    let sample = crate::io::sample_photo().unwrap().raster;
+    let sample = crate::codec::sample_photo().unwrap().raster;
     Runner::cpu()
         .run(&sample, &[Step::from_words("resize width=301 height=203").unwrap()], &Cancel::default())
         .unwrap()

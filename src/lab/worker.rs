@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use super::protocol::{Argument, Call, Reply, Rows, Run, receive, send};
 use super::traces::{FILLS, Traces};
-use crate::cuda::{self, Buffer, Gpu, Grid, Kernel};
 use crate::error::{Error, Result};
+use crate::gpu::{self, Buffer, Gpu, Kernel, LaunchConfig};
 
 /// The hidden command that makes Diptych this process.
 pub const COMMAND: &str = "kernel-worker";
@@ -27,7 +27,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 pub fn serve() {
     let gpu = Gpu::start();
     while let Ok((call, blocks)) = receive::<Call>(&mut stdin().lock()) {
-        match gpu.clone().and_then(|gpu| examine(&gpu, &call, &blocks[0], &blocks[1])) {
+        match gpu.clone().and_then(|gpu| examine(&gpu, &call, [&blocks[0], &blocks[1]], &blocks[2])) {
             Ok((run, output)) => answer(&Ok(run), &output),
             Err(error) => answer(&Err(error.to_string()), &[]),
         }
@@ -93,7 +93,7 @@ impl Bench<'_> {
                 Argument::Output => self.output.address(),
                 Argument::Bits(bits) => bits,
                 Argument::Texture(sampler) => {
-                    let texels = cuda::Texels {
+                    let texels = gpu::Texels {
                         address: self.input.address(),
                         size: input.size,
                         pitch: input.pitch,
@@ -105,8 +105,10 @@ impl Bench<'_> {
                 }
             });
         }
-        let arguments: Vec<_> = values.iter().map(|value| value as &dyn cuda::Argument).collect();
-        let (grid, timeout) = (Grid { blocks: *grid, threads: *block, shared_bytes: *shared_bytes }, *timeout);
+        // Every value travels in 64 bits, of which a parameter takes the low ones.
+        let sized = values.iter().zip(self.kernel.parameter_sizes());
+        let arguments: Vec<_> = sized.map(|(value, size)| &bytemuck::bytes_of(value)[..(*size).min(8)]).collect();
+        let (grid, timeout) = (LaunchConfig { blocks: *grid, threads: *block, shared_bytes: *shared_bytes }, *timeout);
 
         // A running kernel cannot be stopped. This says so, and the parent ends the process.
         let (_finished, watch) = channel::<()>();
@@ -122,7 +124,7 @@ impl Bench<'_> {
             }
         });
         // SAFETY: nothing is known of a user's kernel. This process exists to take the consequences.
-        let launched = self.gpu.timed(|| unsafe { self.kernel.launch(grid, &arguments) });
+        let launched = self.gpu.timed(|| unsafe { self.kernel.launch_with_bytes(grid, &arguments) });
         launched.map(|((), time)| time).map_err(|error| crash(&error))
     }
 }
@@ -146,9 +148,12 @@ fn crash(error: &Error) -> Error {
         .map_or(error.clone(), |(_, cause)| Error::invalid(format!("the kernel {cause}")))
 }
 
-fn examine(gpu: &Gpu, call: &Call, image: &[u8], picture: &[u8]) -> Result<(Run, Vec<u8>)> {
-    let (input, output) = (Guarded::new(gpu, call.input)?, Guarded::new(gpu, call.output)?);
-    let mut bench = Bench { gpu, call, kernel: gpu.foreign_kernel(image, &call.entry)?, input, output };
+fn examine(gpu: &Gpu, call: &Call, [ptx, machine_code]: [&[u8]; 2], picture: &[u8]) -> Result<(Run, Vec<u8>)> {
+    let input = Guarded::new(gpu, call.input)?;
+    let output = Guarded::new(gpu, call.output)?;
+    let machine_code = Some(machine_code).filter(|code| !code.is_empty());
+    let kernel = gpu.foreign_kernel(String::from_utf8_lossy(ptx).trim_end_matches('\0'), machine_code, &call.entry)?;
+    let mut bench = Bench { gpu, call, kernel, input, output };
     let mut traces =
         Traces::new(call.output, bench.output.guard, [bench.run(FILLS[0], picture)?, bench.run(FILLS[1], picture)?]);
     let start = Instant::now();

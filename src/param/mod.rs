@@ -1,7 +1,6 @@
 //! Parameters, each declared once. Its control, its flag and its recipe key all come from that,
 //! and every value passes through [`Param::parse`] or [`Param::check`] on its way in.
 
-mod map;
 mod region;
 mod settings;
 mod stroke;
@@ -10,8 +9,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use map::{MAP_SIDE, Map};
-pub use region::{Rect, Region};
+pub use region::Region;
 pub use settings::Settings;
 pub use stroke::{Brush, Stroke};
 
@@ -31,26 +29,26 @@ pub struct Param {
     pub domain: Domain,
     /// As a user would type it. With none, the parameter may stay unset.
     pub default: Option<&'static str>,
+    /// Seldom changed, so the window keeps it behind "More".
+    pub advanced: bool,
+    /// It describes one picture, such as where the object is, and does not carry over to the next.
+    pub of_picture: bool,
+    /// The parameters that cannot be set beside this one.
+    pub excludes: &'static [&'static str],
+    /// The choices that are for looking at while working, and are not a result to keep.
+    pub previews: &'static [&'static str],
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Domain {
-    Real {
-        min: f64,
-        max: f64,
-    },
-    Whole {
-        min: i64,
-        max: i64,
-    },
+    Real { min: f64, max: f64 },
+    Whole { min: i64, max: i64 },
     Choice(&'static [&'static str]),
     Flag,
     Region,
     Strokes,
     Colour,
     File,
-    /// Made by Diptych and kept in a project, so it has no flag and no control.
-    Map,
 }
 
 /// Displays as the text that parses back to it.
@@ -64,12 +62,22 @@ pub enum Value {
     Strokes(Arc<[Stroke]>),
     Colour([u8; 3]),
     File(PathBuf),
-    Map(Arc<Map>),
 }
 
 impl Param {
     pub const fn new(name: &'static str, label: &'static str, domain: Domain, help: &'static str) -> Self {
-        Self { name, label, help, unit: "", domain, default: None }
+        Self {
+            name,
+            label,
+            help,
+            unit: "",
+            domain,
+            default: None,
+            advanced: false,
+            of_picture: false,
+            excludes: &[],
+            previews: &[],
+        }
     }
 
     pub const fn unit(self, unit: &'static str) -> Self {
@@ -78,6 +86,22 @@ impl Param {
 
     pub const fn default(self, text: &'static str) -> Self {
         Self { default: Some(text), ..self }
+    }
+
+    pub const fn advanced(self) -> Self {
+        Self { advanced: true, ..self }
+    }
+
+    pub const fn of_picture(self) -> Self {
+        Self { of_picture: true, ..self }
+    }
+
+    pub const fn excludes(self, excludes: &'static [&'static str]) -> Self {
+        Self { excludes, ..self }
+    }
+
+    pub const fn previews(self, previews: &'static [&'static str]) -> Self {
+        Self { previews, ..self }
     }
 
     pub fn default_value(&self) -> Option<Value> {
@@ -100,7 +124,6 @@ impl Param {
             Domain::Strokes => Stroke::parse_list(word).map(Value::Strokes),
             Domain::Colour => colour(word).map(Value::Colour),
             Domain::File => Some(Value::File(text.into())),
-            Domain::Map => Map::parse(word).map(|map| Value::Map(map.into())),
         };
         value.filter(|value| self.admits(value)).ok_or_else(|| self.refusal(text))
     }
@@ -118,8 +141,7 @@ impl Param {
             | (Domain::Region, Value::Region(_))
             | (Domain::Strokes, Value::Strokes(_))
             | (Domain::Colour, Value::Colour(_))
-            | (Domain::File, Value::File(_))
-            | (Domain::Map, Value::Map(_)) => true,
+            | (Domain::File, Value::File(_)) => true,
             _ => false,
         }
     }
@@ -156,7 +178,6 @@ impl fmt::Display for Domain {
             Self::Strokes => formatter.write_str("strokes such as \"keep 0.02 0.4,0.5 0.45,0.5; remove 0.01 0.2,0.2\""),
             Self::Colour => formatter.write_str("white, black or a colour such as #ff8800"),
             Self::File => formatter.write_str("a file name"),
-            Self::Map => formatter.write_str("as Diptych saved it, or left out"),
         }
     }
 }
@@ -174,7 +195,6 @@ impl fmt::Display for Value {
             }
             Self::Colour([red, green, blue]) => write!(formatter, "#{red:02x}{green:02x}{blue:02x}"),
             Self::File(path) => path.display().fmt(formatter),
-            Self::Map(map) => map.fmt(formatter),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::raster::{Area, Shape};
+
 /// Whole pixels. It may reach outside the picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rect {
@@ -9,6 +11,15 @@ pub struct Rect {
     pub y: i64,
     pub width: i64,
     pub height: i64,
+}
+
+impl Rect {
+    /// `None` if no pixel of the picture is in it.
+    pub fn clipped_to(self, picture: Shape) -> Option<Area> {
+        let [left, right] = [self.x, self.x + self.width].map(|edge| edge.clamp(0, picture.width as i64) as i32);
+        let [top, bottom] = [self.y, self.y + self.height].map(|edge| edge.clamp(0, picture.height as i64) as i32);
+        Area { left, top, right, bottom }.if_not_empty()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,7 +73,6 @@ impl Region {
         }
     }
 
-    #[cfg(feature = "gui")]
     pub(super) fn scaled(self, factor: f64) -> Self {
         match self {
             Self::Pixels(Rect { x, y, width, height }) => {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Choice, Map, Param, Region, Stroke, Value};
+use super::{Choice, Domain, PIXELS, Param, Region, Stroke, Value};
 use crate::error::{Error, Result};
 
 /// Every value held is within its parameter's domain.
@@ -29,7 +29,6 @@ impl Settings {
     }
 
     /// The values that are not their parameters' defaults.
-    #[cfg(feature = "gui")]
     pub fn changed(&self) -> impl Iterator<Item = (&'static Param, &Value)> {
         self.iter()
             .filter_map(|(param, value)| Some((param, value?)))
@@ -38,6 +37,14 @@ impl Settings {
 
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.iter().find(|(param, _)| param.name == name)?.1
+    }
+
+    /// The files that these settings name, each with its parameter.
+    pub fn files(&self) -> impl Iterator<Item = (&'static Param, &Path)> {
+        self.iter().filter_map(|(param, value)| match value {
+            Some(Value::File(path)) => Some((param, path.as_path())),
+            _ => None,
+        })
     }
 
     /// `None` goes back to the default.
@@ -64,10 +71,7 @@ impl Settings {
     }
 
     /// The settings that give the same look on a picture `factor` times the size.
-    #[cfg(feature = "gui")]
     pub fn scaled(&self, factor: f64) -> Self {
-        use super::{Domain, PIXELS};
-
         let scale = |param: &Param, value: &Value| match (&param.domain, value) {
             (_, Value::Region(region)) => Value::Region(region.scaled(factor)),
             _ if param.unit != PIXELS => value.clone(),
@@ -77,7 +81,15 @@ impl Settings {
             }
             _ => value.clone(),
         };
-        Self(self.iter().map(|(param, value)| (param, value.map(|value| scale(param, value)))).collect())
+        self.mapped(|param, value| Some(scale(param, value)))
+    }
+
+    /// Replaces each value by what `change` makes of it, where `None` is the default.
+    pub fn mapped(&self, change: impl Fn(&Param, &Value) -> Option<Value>) -> Self {
+        let changed = |param: &Param, value: Option<&Value>| {
+            change(param, value?).and_then(|value| param.check(value).ok()).or_else(|| param.default_value())
+        };
+        Self(self.iter().map(|(param, value)| (param, changed(param, value))).collect())
     }
 
     getter!(real -> f64, Value::Real(number) => *number);
@@ -86,7 +98,6 @@ impl Settings {
     getter!(strokes -> &Arc<[Stroke]>, Value::Strokes(strokes) => strokes);
     getter!(colour -> [u8; 3], Value::Colour(colour) => *colour);
     getter!(file -> &Path, Value::File(path) => path);
-    getter!(map -> &Arc<Map>, Value::Map(map) => map);
 
     pub fn flag(&self, param: &Param) -> bool {
         self.get(param.name) == Some(&Value::Flag(true))

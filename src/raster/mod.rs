@@ -1,15 +1,20 @@
 //! Pictures in host memory: interleaved samples, rows tight, alpha straight.
 
+mod area;
 mod convert;
+mod memory;
 mod sample;
 mod shape;
 mod storage;
 
-pub use sample::{LUMA_WEIGHTS, Sample, linear_to_srgb, luma, srgb_to_linear};
-pub(crate) use sample::{with_kind, with_sample};
-pub use shape::{Channels, DEFAULT_PIXEL_LIMIT, Depth, Shape, set_pixel_limit};
+pub use area::Area;
+pub use memory::ensure_memory;
+pub use sample::{Integer, LUMA_WEIGHTS, Sample, linear_to_srgb, srgb_to_linear};
+pub(crate) use sample::{with_channels, with_kind, with_sample};
+pub use shape::{Channels, DEFAULT_PIXEL_LIMIT, Depth, FloatScale, Shape, set_pixel_limit};
 use storage::Storage;
 
+/// Making one that does not fit in memory ends the job with `Error::OutOfMemory`, by way of `catch_panic`.
 pub struct Raster {
     shape: Shape,
     storage: Storage,
@@ -30,6 +35,12 @@ impl Raster {
         let mut raster = Self::for_overwrite(Shape { width, height, channels, depth: T::DEPTH });
         raster.samples_mut().copy_from_slice(samples);
         raster
+    }
+
+    /// The same floats, mapped another way. Panics on integers.
+    pub fn with_scale(self, scale: FloatScale) -> Self {
+        assert!(self.shape.depth.is_float());
+        Self { shape: self.shape.with_depth(Depth::F32(scale)), ..self }
     }
 
     pub fn shape(&self) -> Shape {
@@ -54,12 +65,12 @@ impl Raster {
 
     /// Panics unless `T` is the raster's depth; `with_sample!` picks it.
     pub fn samples<T: Sample>(&self) -> &[T] {
-        assert_eq!(T::DEPTH, self.shape.depth);
+        assert_eq!(size_of::<T>(), self.shape.depth.bytes());
         bytemuck::cast_slice(self.bytes())
     }
 
     pub fn samples_mut<T: Sample>(&mut self) -> &mut [T] {
-        assert_eq!(T::DEPTH, self.shape.depth);
+        assert_eq!(size_of::<T>(), self.shape.depth.bytes());
         bytemuck::cast_slice_mut(self.bytes_mut())
     }
 
@@ -69,9 +80,28 @@ impl Raster {
     }
 
     /// One sample of a raster of any depth, for code that reads only a few.
-    pub fn sample(&self, x: usize, y: usize, channel: usize) -> u16 {
+    pub fn value(&self, x: usize, y: usize, channel: usize) -> f32 {
         let index = x * self.shape.channels.count() + channel;
-        with_sample!(self.shape.depth, T => self.row::<T>(y)[index].level() as u16)
+        with_sample!(self.shape.depth, T => self.row::<T>(y)[index].to_f32())
+    }
+
+    /// One sample of a raster of integers.
+    #[cfg(test)]
+    pub fn sample(&self, x: usize, y: usize, channel: usize) -> u16 {
+        assert!(!self.shape.depth.is_float());
+        self.value(x, y, channel) as u16
+    }
+
+    /// Panics unless `area` lies within the raster.
+    pub fn cropped(&self, area: Area) -> Self {
+        let mut crop = Self::for_overwrite(self.shape.with_size(area.width(), area.height()));
+        let skipped = self.shape.with_size(area.left as usize, 1).row_bytes();
+        let kept = crop.shape.row_bytes();
+        let rows = self.bytes().chunks_exact(self.shape.row_bytes()).skip(area.top as usize);
+        for (output, row) in crop.bytes_mut().chunks_exact_mut(kept).zip(rows) {
+            output.copy_from_slice(&row[skipped..][..kept]);
+        }
+        crop
     }
 
     /// Keeps what `pin` returns for as long as this memory lives, through recycling too, and
@@ -94,6 +124,9 @@ impl PartialEq for Raster {
         self.shape == other.shape && self.bytes() == other.bytes()
     }
 }
+
+/// Bytes are compared, so even NaN equals itself.
+impl Eq for Raster {}
 
 impl std::fmt::Debug for Raster {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {

@@ -37,6 +37,11 @@ impl Channels {
         matches!(self, Self::GreyAlpha | Self::Rgba)
     }
 
+    /// How many channels come before alpha.
+    pub fn colours(self) -> usize {
+        self.count() - usize::from(self.has_alpha())
+    }
+
     pub fn has_colour(self) -> bool {
         matches!(self, Self::Rgb | Self::Rgba)
     }
@@ -44,29 +49,57 @@ impl Channels {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Depth {
-    U8 = 1,
-    U16 = 2,
+    U8,
+    U16,
+    F32(FloatScale),
+}
+
+/// How floats are mapped to the screen and to integers. It never changes or limits their values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatScale {
+    /// Linear light with white at 1, as in EXR, HDR and PFM.
+    Linear,
+    /// Encoded for the screen, with white at 1.
+    Unit,
+    /// Encoded, with white at 255.
+    EightBit,
+    /// Encoded, with white at 65535.
+    SixteenBit,
 }
 
 impl Depth {
     pub fn bytes(self) -> usize {
-        self as usize
-    }
-
-    pub fn white(self) -> u32 {
-        255 * self.per_8_bit_level()
-    }
-
-    pub fn mid_grey(self) -> u32 {
-        self.white().div_ceil(2)
-    }
-
-    /// How many of this depth's levels make one 8-bit level.
-    pub fn per_8_bit_level(self) -> u32 {
         match self {
             Self::U8 => 1,
-            Self::U16 => 257,
+            Self::U16 => 2,
+            Self::F32(_) => 4,
         }
+    }
+
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F32(_))
+    }
+
+    pub fn is_linear(self) -> bool {
+        self == Self::F32(FloatScale::Linear)
+    }
+
+    /// Also the alpha of an opaque pixel.
+    pub fn white(self) -> f32 {
+        match self {
+            Self::F32(FloatScale::Linear | FloatScale::Unit) => 1.0,
+            Self::U8 | Self::F32(FloatScale::EightBit) => 255.0,
+            Self::U16 | Self::F32(FloatScale::SixteenBit) => 65535.0,
+        }
+    }
+
+    pub fn mid_grey(self) -> f32 {
+        if self.is_float() { self.white() / 2.0 } else { (self.white() + 1.0) / 2.0 }
+    }
+
+    /// The size of one 8-bit level in this depth's values.
+    pub fn per_8_bit_level(self) -> f32 {
+        self.white() / 255.0
     }
 }
 
@@ -103,6 +136,14 @@ impl Shape {
         Self { channels, ..self }
     }
 
+    pub fn with_depth(self, depth: Depth) -> Self {
+        Self { depth, ..self }
+    }
+
+    pub fn size(self) -> [usize; 2] {
+        [self.width, self.height]
+    }
+
     /// Refuses a size that came from outside, before anything is allocated for it.
     pub fn checked(self) -> Result<Self> {
         let (Self { width, height, .. }, limit) = (self, PIXEL_LIMIT.load(Relaxed));
@@ -122,6 +163,11 @@ impl Shape {
 impl fmt::Display for Shape {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let channels = ["grey", "grey with alpha", "RGB", "RGBA"][self.channels.count() - 1];
-        write!(formatter, "{}×{} {}-bit {channels}", self.width, self.height, 8 * self.depth.bytes())
+        let depth = match self.depth {
+            Depth::U8 => "8-bit",
+            Depth::U16 => "16-bit",
+            Depth::F32(_) => "float",
+        };
+        write!(formatter, "{}×{} {depth} {channels}", self.width, self.height)
     }
 }

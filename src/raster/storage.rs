@@ -4,9 +4,12 @@
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-const SMALLEST_SPARE: usize = 1 << 20;
-const SPARE_BUDGET: usize = 384 << 20;
-static SPARES: Mutex<VecDeque<Buffer>> = Mutex::new(VecDeque::new());
+use super::ensure_memory;
+use crate::error::Error;
+
+const SMALLEST_POOLED: usize = 1 << 20;
+const POOL_BUDGET: usize = 384 << 20;
+static POOL: Mutex<VecDeque<Buffer>> = Mutex::new(VecDeque::new());
 
 #[derive(Default)]
 struct Buffer {
@@ -21,20 +24,21 @@ pub(super) struct Storage(Buffer);
 
 impl Storage {
     pub fn recycled(length: usize) -> Self {
-        let spare = {
-            let mut spares = spares();
-            spares.iter().rposition(|spare| spare.length == length).and_then(|index| spares.remove(index))
+        let pooled = {
+            let mut pool = pool();
+            pool.iter().rposition(|pooled| pooled.length == length).and_then(|index| pool.remove(index))
         };
-        spare.map_or_else(|| Self::zeroed(length), Self)
+        pooled.map_or_else(|| Self::zeroed(length), Self)
     }
 
     pub fn zeroed(length: usize) -> Self {
-        if length >= SMALLEST_SPARE {
-            // Giving up as much as is taken means that spares never raise the peak.
-            free_spares(|held| held.saturating_sub(length));
+        if length >= SMALLEST_POOLED {
+            // Giving up as much as is taken means that the pool never raises the peak.
+            shrink_pool(|held| held.saturating_sub(length));
         }
-        let mut words = vec![0; length.div_ceil(8)];
-        #[cfg(target_os = "linux")]
+        let allocate =
+            |()| bytemuck::try_zeroed_vec(length.div_ceil(8)).map_err(|()| Error::OutOfMemory { bytes: length });
+        let mut words = ensure_memory(length).and_then(allocate).unwrap_or_else(|error| error.unwind());
         ask_for_huge_pages(&mut words);
         Self(Buffer { pin: OnceLock::new(), words, length })
     }
@@ -54,9 +58,9 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        if (SMALLEST_SPARE..=SPARE_BUDGET).contains(&self.0.length) {
-            spares().push_back(std::mem::take(&mut self.0));
-            free_spares(|_| SPARE_BUDGET);
+        if (SMALLEST_POOLED..=POOL_BUDGET).contains(&self.0.length) {
+            pool().push_back(std::mem::take(&mut self.0));
+            shrink_pool(|_| POOL_BUDGET);
         }
     }
 }
@@ -74,17 +78,24 @@ fn ask_for_huge_pages(words: &mut [u64]) {
     }
 }
 
-fn spares() -> MutexGuard<'static, VecDeque<Buffer>> {
-    SPARES.lock().unwrap_or_else(PoisonError::into_inner)
+#[cfg(not(target_os = "linux"))]
+fn ask_for_huge_pages(_words: &mut [u64]) {}
+
+pub(super) fn empty_pool() {
+    shrink_pool(|_| 0);
 }
 
-/// Frees the oldest spares until at most `allowed(bytes held now)` remain.
-fn free_spares(allowed: impl FnOnce(usize) -> usize) {
-    let mut spares = spares();
-    let mut held = spares.iter().map(|spare| spare.length).sum();
+fn pool() -> MutexGuard<'static, VecDeque<Buffer>> {
+    POOL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Frees the oldest pooled buffers until at most `allowed(bytes held now)` remain.
+fn shrink_pool(allowed: impl FnOnce(usize) -> usize) {
+    let mut pool = pool();
+    let mut held = pool.iter().map(|pooled| pooled.length).sum();
     let allowed = allowed(held);
     while held > allowed
-        && let Some(oldest) = spares.pop_front()
+        && let Some(oldest) = pool.pop_front()
     {
         held -= oldest.length;
     }

@@ -13,7 +13,7 @@ const BLOCK_SIDES: [usize; 9] = [16, 32, 8, 4, 64, 128, 256, 512, 1024];
 pub fn blank_margins(evidence: &Evidence) -> Margins {
     let (other, width, height) = (evidence.other, evidence.other.width(), evidence.other.height());
     let same = |[x, y]: [usize; 2], [u, v]: [usize; 2]| {
-        (0..evidence.channels()).all(|channel| other.sample(x, y, channel) == other.sample(u, v, channel))
+        (0..evidence.channels()).all(|channel| other.value(x, y, channel) == other.value(u, v, channel))
     };
     let (first, last) = ([0, 0], [width - 1, height - 1]);
     let bottom = (0..height).rev().take_while(|&y| (0..width).all(|x| same([x, y], last))).count();
@@ -22,7 +22,7 @@ pub fn blank_margins(evidence: &Evidence) -> Margins {
     let left = (0..width - right).take_while(|&x| (top..height - bottom).all(|y| same([x, y], first))).count();
 
     // A margin ends at its last wrong line: past that, the reference is as blank.
-    let wrong = |x, y| gap(evidence.reference, other, x, y) as f32 > evidence.level;
+    let wrong = |x, y| gap(evidence.reference, other, x, y) > evidence.level;
     let wrong_column = |x| (top..height - bottom).any(|y| wrong(x, y));
     let needed = |margin: usize, wrong_line: &dyn Fn(usize) -> bool| {
         (0..margin).rfind(|depth| wrong_line(*depth)).map_or(0, |depth| depth + 1)
@@ -32,7 +32,7 @@ pub fn blank_margins(evidence: &Evidence) -> Margins {
     [left, needed(top, &wrong_row), right, needed(bottom, &|depth| wrong_row(height - 1 - depth))]
 }
 
-fn agree_inside(evidence: &Evidence, [left, top, right, bottom]: Margins, allowed: u32) -> bool {
+fn agree_inside(evidence: &Evidence, [left, top, right, bottom]: Margins, allowed: f32) -> bool {
     let (reference, other) = (evidence.reference, evidence.other);
     (top..other.height() - bottom)
         .into_par_iter()
@@ -40,7 +40,7 @@ fn agree_inside(evidence: &Evidence, [left, top, right, bottom]: Margins, allowe
 }
 
 pub fn unwritten(evidence: &Evidence, blank: Margins) -> Option<Finding> {
-    let (shape, level) = (evidence.other.shape(), evidence.level as u32);
+    let (shape, level) = (evidence.other.shape(), evidence.level);
     if blank != [0; 4] && agree_inside(evidence, blank, level) {
         return Some(describe_unwritten(shape, blank));
     }
@@ -59,7 +59,7 @@ pub fn unwritten(evidence: &Evidence, blank: Margins) -> Option<Finding> {
 fn count_wrong(&Evidence { reference, other, level, .. }: &Evidence) -> usize {
     (0..other.height())
         .into_par_iter()
-        .map(|y| (0..other.width()).filter(|x| gap(reference, other, *x, y) as f32 > level).count())
+        .map(|y| (0..other.width()).filter(|x| gap(reference, other, *x, y) > level).count())
         .sum()
 }
 
@@ -114,17 +114,21 @@ pub fn border(evidence: &Evidence) -> Option<Finding> {
     let (width, height) = (other.width(), other.height());
     let distances = |[x, y]: [usize; 2]| [x, y, width - 1 - x, height - 1 - y];
     let nearest = |pixel| distances(pixel).into_iter().min().unwrap_or(0);
-    let reach = |allowed: u32| {
+    let depth_reached = |allowed: f32| {
         let in_row =
             |y| (0..width).filter(|x| gap(reference, other, *x, y) > allowed).map(|x| nearest([x, y]) + 1).max();
-        (0..height).into_par_iter().filter_map(in_row).max().filter(|reach| 3 * reach <= width.min(height))
+        (0..height)
+            .into_par_iter()
+            .filter_map(in_row)
+            .max()
+            .filter(|depth_reached| 3 * depth_reached <= width.min(height))
     };
-    // The exact reach is the true one, unless the other program also rounds differently.
-    let reach = reach(0).or_else(|| reach(evidence.level as u32))?;
+    // The exact depth_reached is the true one, unless the other program also rounds differently.
+    let depth_reached = depth_reached(0.0).or_else(|| depth_reached(evidence.level))?;
     let touched = [0, 1, 2, 3].map(|side| evidence.wrong.iter().any(|pixel| distances(*pixel)[side] == 0));
     let opposite_sides = (touched[0] && touched[2]) || (touched[1] && touched[3]);
     opposite_sides.then(|| {
-        let text = format!("Only a border {} wide differs: the two treat pixels beyond the edge differently. Try mirror, clamp, wrap or zero.", counted(reach, "pixel"));
+        let text = format!("Only a border {} wide differs: the two treat pixels beyond the edge differently. Try mirror, clamp, wrap or zero.", counted(depth_reached, "pixel"));
         Fault::Border.finding(text)
     })
 }

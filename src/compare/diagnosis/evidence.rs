@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::raster::{Raster, Sample, with_sample};
+use crate::compare::distance;
+use crate::raster::{Raster, with_sample};
 
 /// Of the pixels that differ, and again of those that agree.
 const PROBES: usize = 3000;
@@ -63,13 +64,7 @@ impl<'a> Evidence<'a> {
     }
 
     fn without_probes(reference: &'a Raster, other: &'a Raster) -> Self {
-        Self {
-            reference,
-            other,
-            level: other.shape().depth.per_8_bit_level() as f32,
-            wrong: Vec::new(),
-            right: Vec::new(),
-        }
+        Self { reference, other, level: other.shape().depth.per_8_bit_level(), wrong: Vec::new(), right: Vec::new() }
     }
 
     /// The same pixels of the same pictures in other kinds.
@@ -77,16 +72,22 @@ impl<'a> Evidence<'a> {
         Self { reference, other, ..self.clone() }
     }
 
+    /// What values saturate at. Floats never do.
+    pub fn ceiling(&self) -> f32 {
+        let depth = self.other.shape().depth;
+        if depth.is_float() { f32::INFINITY } else { depth.white() }
+    }
+
     pub fn channels(&self) -> usize {
         self.other.shape().channels.count()
     }
 
     pub fn expected(&self, x: usize, y: usize, channel: usize) -> f32 {
-        self.reference.sample(x, y, channel).into()
+        self.reference.value(x, y, channel)
     }
 
     pub fn found(&self, x: usize, y: usize, channel: usize) -> f32 {
-        self.other.sample(x, y, channel).into()
+        self.other.value(x, y, channel)
     }
 
     /// Each sample of the differing probes that is off: what was expected, and what was found.
@@ -126,11 +127,11 @@ impl<'a> Evidence<'a> {
 }
 
 /// A pixel's largest difference in any channel, between pictures of one shape.
-pub fn gap(first: &Raster, second: &Raster, x: usize, y: usize) -> u32 {
+pub fn gap(first: &Raster, second: &Raster, x: usize, y: usize) -> f32 {
     let channels = first.shape().channels.count();
     with_sample!(first.shape().depth, T => {
         let [first, second] = [first, second].map(|raster| &raster.row::<T>(y)[x * channels..][..channels]);
-        first.iter().zip(second).fold(0, |gap, (a, b)| gap.max(a.level().abs_diff(b.level())))
+        first.iter().zip(second).fold(0f32, |gap, (a, b)| gap.max(distance(*a, *b) as f32))
     })
 }
 

@@ -13,9 +13,9 @@ mod values;
 
 use evidence::Evidence;
 
-use super::{alike, difference};
+use super::{Tolerance, alike, at_one_depth, difference};
 use crate::param::{Choice, choices};
-use crate::raster::{Depth, Raster};
+use crate::raster::Raster;
 
 choices! {
     pub enum Fault {
@@ -30,6 +30,8 @@ choices! {
         Scaled = "scaled",
         Border = "border",
         Rounding = "rounding",
+        NotFinite = "not-finite",
+        HiddenColour = "hidden-colour",
     }
 }
 
@@ -58,17 +60,19 @@ type Candidate = (f32, Finding);
 
 /// The best finding first. There are two when part of a faulty picture was also never written.
 pub fn diagnose(reference: &Raster, other: &Raster) -> Vec<Finding> {
-    let depth = if reference.shape().depth == other.shape().depth { other.shape().depth } else { Depth::U16 };
-    let [reference, other] = [reference, other].map(|raster| raster.converted(raster.shape().channels, depth));
+    let [reference, other] = at_one_depth(reference, other);
     let Some([widened_reference, widened_other]) = alike(&reference, &other) else {
         let evidence = Evidence::of_unlike(&reference, &other);
         return best(layout::explanations(&evidence).chain(geometry::flips(&evidence))).into_iter().collect();
     };
-    match difference(&widened_reference, &widened_other, 1).map(|found| (found.differing_pixels, found.max_difference))
+    let found = difference(&widened_reference, &widened_other, Tolerance::levels(1));
+    let Some(found) = found.filter(|found| found.max_difference > 0.0) else { return Vec::new() };
+    let plain = values::not_finite(&widened_reference, &widened_other)
+        .or_else(|| values::hidden_colour(&widened_reference, &widened_other));
+    if let Some(finding) =
+        plain.or_else(|| (found.differing_pixels == 0).then(|| values::rounding(&widened_reference, &widened_other)))
     {
-        None | Some((_, 0)) => return Vec::new(),
-        Some((0, _)) => return vec![values::rounding(&widened_reference, &widened_other)],
-        Some(_) => {}
+        return vec![finding];
     }
 
     let whole = Evidence::new(&widened_reference, &widened_other, [0; 4]);

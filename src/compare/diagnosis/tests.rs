@@ -140,3 +140,17 @@ fn invents_nothing() {
         assert_eq!(diagnose(&right, &other), []);
     }
 }
+
+#[test]
+fn names_faults_in_floats_and_blames_no_kernel_for_hidden_colour() {
+    let right = scene(0).converted(Channels::Rgb, Depth::F32(crate::raster::FloatScale::Unit)).into_owned();
+    let mut spoilt = right.clone();
+    spoilt.samples_mut::<f32>().iter_mut().for_each(|value| *value *= 4.0);
+    assert_named(&right, &spoilt, "scaled", "divide by 4");
+    spoilt.samples_mut::<f32>()[3 * (WIDTH + 2)] = f32::NAN;
+    assert_named(&right, &spoilt, "not-finite", "first at 2,1");
+
+    let [kept, reset] =
+        [90, 0].map(|hidden| Raster::from_samples::<u8>(2, 1, Channels::GreyAlpha, &[hidden, 0, 9, 255]));
+    assert_named(&kept, &reset, "hidden-colour", "clear pixels");
+}

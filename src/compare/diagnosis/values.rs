@@ -1,7 +1,7 @@
 //! Every pixel in its place, with the wrong value.
 
-use super::{Candidate, Evidence, Fault, Finding};
-use crate::raster::{Raster, Sample, with_sample};
+use super::{Candidate, Evidence, Fault, Finding, counted};
+use crate::raster::{Raster, with_sample};
 
 pub fn explanations(evidence: &Evidence) -> impl Iterator<Item = Candidate> {
     channel_orders(evidence).chain(scaled(evidence))
@@ -11,7 +11,7 @@ pub fn explanations(evidence: &Evidence) -> impl Iterator<Item = Candidate> {
 pub fn rounding(reference: &Raster, other: &Raster) -> Finding {
     let [lower, higher] = with_sample!(other.shape().depth, T => {
         let pairs = || other.samples::<T>().iter().zip(reference.samples::<T>());
-        [pairs().filter(|(found, expected)| found.level() < expected.level()).count(), pairs().filter(|(found, expected)| found > expected).count()]
+        [pairs().filter(|(found, expected)| found < expected).count(), pairs().filter(|(found, expected)| found > expected).count()]
     });
     let cure = match (lower, higher) {
         (_, 0) => "always lower, as when a cast truncates: add 0.5 first, or use rintf",
@@ -43,7 +43,7 @@ fn channel_orders(evidence: &Evidence) -> impl Iterator<Item = Candidate> {
 }
 
 fn scaled(evidence: &Evidence) -> Option<Candidate> {
-    let white = evidence.other.shape().depth.white() as f32;
+    let white = evidence.ceiling();
     let unclipped = |(expected, found): &(f32, f32)| expected.max(*found) < white - evidence.level;
     let (products, squares) =
         evidence.wrong_samples().filter(unclipped).fold((0.0, 0.0), |(products, squares), (expected, found)| {
@@ -77,7 +77,7 @@ fn scaled(evidence: &Evidence) -> Option<Candidate> {
 
 /// The reference has lost what lay beyond its range, so this can only see that just those samples are off.
 pub fn overflow(evidence: &Evidence) -> Option<Finding> {
-    let white = evidence.other.shape().depth.white() as f32;
+    let white = Some(evidence.ceiling()).filter(|white| white.is_finite())?;
     let saturated = |level: f32| level <= evidence.level || level >= white - evidence.level;
     evidence.fit(1.0, |x, y, channel| {
         let expected = evidence.expected(x, y, channel);
@@ -95,4 +95,31 @@ pub fn overflow(evidence: &Evidence) -> Option<Finding> {
             "Values {beyond} {limit} wrapped round instead of saturating: clamp to 0..{white} before the cast."
         ))
     })
+}
+
+/// NaNs and infinities that only one of two pictures of one shape has.
+pub fn not_finite(reference: &Raster, other: &Raster) -> Option<Finding> {
+    let shape = Some(other.shape()).filter(|shape| shape.depth.is_float())?;
+    let pairs = reference.samples::<f32>().iter().zip(other.samples::<f32>());
+    let mut spoilt = pairs.enumerate().filter(|(_, (expected, found))| expected.is_finite() && !found.is_finite());
+    let pixel = spoilt.next()?.0 / shape.channels.count();
+    Some(Fault::NotFinite.finding(format!(
+        "NaN or infinity stands in {} where the reference has a number, first at {},{}: look for a division by zero, \
+         the root or logarithm of a negative number, or memory that was never written.",
+        counted(1 + spoilt.count(), "sample"),
+        pixel % shape.width,
+        pixel / shape.width
+    )))
+}
+
+/// For pictures of one shape that differ only in the colour of wholly clear pixels.
+pub fn hidden_colour(reference: &Raster, other: &Raster) -> Option<Finding> {
+    let shape = Some(other.shape()).filter(|shape| shape.channels.has_alpha())?;
+    let look_alike = with_sample!(shape.depth, T => {
+        let [expected, found] = [reference, other].map(|raster| raster.samples::<T>().chunks_exact(shape.channels.count()));
+        let is_clear = |pixel: &[T]| pixel[shape.channels.colours()] == T::default();
+        expected.zip(found).all(|(expected, found)| expected == found || (is_clear(expected) && is_clear(found)))
+    });
+    let text = "They differ only in the colour of wholly clear pixels, which cannot be seen. Many programs reset it.";
+    look_alike.then(|| Fault::HiddenColour.finding(text.into()))
 }

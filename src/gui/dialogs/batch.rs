@@ -7,8 +7,8 @@ use eframe::egui::{Checkbox, Grid, ProgressBar, RichText, ScrollArea, TextEdit, 
 
 use super::export::quality_row;
 use super::{Dialog, Ending, buttons, modal};
+use crate::codec::Format;
 use crate::engine::batch::Batch;
-use crate::engine::live::Task;
 use crate::engine::{Backend, Processors};
 use crate::error::{Error, Result};
 use crate::gui::app::App;
@@ -17,7 +17,7 @@ use crate::gui::text;
 use crate::gui::theme::{GAP, palette};
 use crate::gui::widgets::{dropdown, main_button, note, one_line};
 use crate::gui::work::Work;
-use crate::io::Format;
+use crate::preview::Task;
 
 enum News {
     Total(usize),
@@ -60,16 +60,22 @@ impl BatchDialog {
         }
         let backend = if app.processors.card.is_ok() { Backend::Auto } else { Backend::Cpu };
         let ((sender, news), wake, quality) = (channel(), app.wake.clone(), Some(app.preferences.quality));
-        let recogniser = app.recogniser.clone();
+        let resolver = app.resolver.clone();
         self.news = Some((news, Tally::default()));
         self.running = Some(Task::spawn(&app.wake, move |cancel| {
             let tell = |news| sender.send(news).map_or((), |()| wake());
             from.metadata().map_err(|cause| Error::open(&from, cause))?;
-            let batch = Batch { quality, ..Batch::into_folder(&[from], &to, format, &steps)? };
+            let batch = Batch {
+                quality,
+                ..Batch::new(
+                    &[from],
+                    crate::engine::batch::Destination { format, ..crate::engine::batch::Destination::new(&to) },
+                    &steps,
+                )?
+            };
             tell(News::Total(batch.items.len()));
-            let mut processors = Processors::new(backend, recogniser)?;
-            let compute =
-                |_: &_, raster: &_| processors.run(raster, &steps, cancel).map(|report| report.outcome.raster);
+            let mut processors = Processors::new(backend, resolver)?;
+            let compute = |_: &_, raster: &_| processors.run(raster, &steps, cancel).map(|report| report.picture);
             batch.run(compute, |_, outcome| tell(News::File(outcome)), cancel)
         }));
     }

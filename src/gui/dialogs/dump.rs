@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use eframe::egui::{Key, TextEdit, vec2};
 
 use super::{Dialog, Ending, buttons, modal};
+use crate::codec::{Dump, Layout};
 use crate::gui::app::App;
 use crate::gui::text::{file_name, sentence};
 use crate::gui::theme::GAP;
 use crate::gui::widgets::{main_button, note};
-use crate::io::{Dump, Layout};
 
 pub struct DumpDialog {
     side: usize,

@@ -3,11 +3,11 @@
 use eframe::egui::{Button, Grid, Slider, Ui};
 
 use super::{Dialog, Ending, buttons, modal};
+use crate::codec::Format;
 use crate::gui::app::App;
 use crate::gui::files::{Contents, Purpose};
 use crate::gui::theme::GAP;
 use crate::gui::widgets::{main_button, note, segmented};
-use crate::io::Format;
 use crate::ops::cutout;
 
 /// A row of a grid, for the one format that has a quality.

@@ -6,14 +6,14 @@ use std::time::Duration;
 use eframe::egui::ProgressBar;
 
 use super::{Dialog, Ending, buttons, modal};
-use crate::engine::live::{Derived, Task};
-use crate::engine::{MODEL_MEGABYTES, Recogniser};
+use crate::engine::{MODEL_MEGABYTES, Resolver};
 use crate::error::Error;
 use crate::gui::app::App;
 use crate::gui::files::Purpose;
 use crate::gui::text;
 use crate::gui::theme::palette;
 use crate::gui::widgets::{main_button, note};
+use crate::preview::{Derived, Task};
 
 #[derive(Default)]
 pub struct ModelDialog {
@@ -43,7 +43,7 @@ impl App {
                 "This needs a model, Meta's SAM 2.1 tiny: a download of {MODEL_MEGABYTES} MB from Hugging Face, \
                  under the Apache-2.0 licence. It runs on this computer, and no picture ever leaves it."
             ));
-            ui.label(note(format!("It is kept as {}", self.recogniser.model().file().display())));
+            ui.label(note(format!("It is kept as {}", self.resolver.model().file().display())));
             if let Some(error) = &dialog.failure {
                 ui.colored_label(palette(ui).warning, text::sentence(error) + " The cutout still works without it.");
             }
@@ -71,8 +71,8 @@ impl App {
         });
         match ending {
             Ending::Chosen(Answer::Download) => {
-                let recogniser = self.recogniser.clone();
-                let download = Task::spawn(&self.wake, move |cancel| recogniser.model().fetch(cancel));
+                let resolver = self.resolver.clone();
+                let download = Task::spawn(&self.wake, move |cancel| resolver.model().fetch(cancel));
                 dialog = ModelDialog { download: Some(download), failure: None };
             }
             Ending::Chosen(Answer::ChooseFolder) => self.choose(Purpose::ModelFolder),
@@ -87,7 +87,7 @@ impl App {
     }
 
     pub fn use_model_folder(&mut self, folder: Option<PathBuf>) {
-        self.recogniser = Recogniser::new(folder.clone());
+        self.resolver = Resolver::new(folder.clone());
         // One name that is not text would keep all the preferences from being stored.
         self.preferences.model = folder.filter(|folder| folder.to_str().is_some());
         self.ask_to_recognise();
@@ -95,7 +95,7 @@ impl App {
 
     /// Switches recognition on, once the model is there.
     pub fn ask_to_recognise(&mut self) {
-        self.dialog = (!self.recogniser.model().is_downloaded()).then(|| Dialog::Model(ModelDialog::default()));
+        self.dialog = (!self.resolver.model().is_downloaded()).then(|| Dialog::Model(ModelDialog::default()));
         if self.dialog.is_none() {
             self.start_recognising();
         }
@@ -106,6 +106,6 @@ impl App {
             self.toasts.check(link.step.settings.set_text("guide", "model"));
         }
         self.encoding_ahead = Derived::default();
-        self.processors.run_again(&self.recogniser);
+        self.processors.run_again(&self.resolver);
     }
 }

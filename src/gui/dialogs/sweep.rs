@@ -7,12 +7,12 @@ use eframe::egui::{Grid, Ui};
 use egui_plot::{Corner, GridInput, GridMark, HoverPosition, Legend, Line, LineStyle, Plot, Points, VLine};
 
 use super::{Dialog, Ending, buttons, modal};
-use crate::engine::live::{Sweep, SweepRow, Task};
 use crate::gui::app::App;
 use crate::gui::files::Purpose;
 use crate::gui::text;
 use crate::gui::theme::{GAP, palette};
 use crate::gui::widgets::{main_button, note, one_line, remainder, section_title, strong};
+use crate::preview::{Sweep, SweepRow, Task};
 
 pub struct SweepDialog {
     running: Option<Task<()>>,
@@ -22,12 +22,12 @@ pub struct SweepDialog {
 
 impl SweepDialog {
     pub fn start(app: &App) -> Option<Self> {
-        let (picture, steps) = (app.work.source.as_ref()?.exhibit.raster().clone(), app.work.steps());
+        let (picture, steps) = (app.work.source.as_ref()?.exhibit.picture.clone(), app.work.steps());
         let ((sender, updates), wake, gpu) = (channel(), app.wake.clone(), app.processors.card.clone().ok());
         let show = move |sweep: &Sweep| sender.send(sweep.clone()).map_or((), |()| wake());
-        let recogniser = app.recogniser.clone();
+        let resolver = app.resolver.clone();
         let task = Task::spawn(&app.wake, move |cancel| {
-            Sweep::run(&picture, &recogniser.guided(&picture, &steps, cancel)?.steps, gpu.as_ref(), show, cancel)
+            Sweep::run(&picture.raster, &resolver.resolve(&picture, &steps, cancel)?.steps, gpu.as_ref(), show, cancel)
         });
         Some(Self { running: Some(task), updates, sweep: Sweep::default() })
     }

@@ -6,12 +6,12 @@ use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{Atom, Button, Context, Frame, Key, Response, RichText, ScrollArea, TextEdit, Ui, vec2};
 
 use super::chooser::{Question, Want};
-use crate::engine::live::{Derived, Wake};
 use crate::error::{Error, Result};
 use crate::gui::dialogs::{Ending, buttons, modal};
 use crate::gui::theme::{GAP, RADIUS, ROW, palette};
 use crate::gui::widgets::{icon_button, main_button, note, one_line, remainder};
 use crate::gui::{icons, text};
+use crate::preview::{Derived, Wake};
 
 struct Entry {
     path: PathBuf,

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use super::browser::Browser;
 use super::{Contents, Intent, Project};
+use crate::codec::{self, Format};
 use crate::document::{PROJECT_EXTENSION, Recipe};
-use crate::engine::live::{Sweep, Task};
 use crate::gui::app::App;
 use crate::gui::dialogs::{Dialog, DumpDialog, Ending, waiting_for_system};
 use crate::gui::kernel::Kernel;
-use crate::io::{self, Format};
 use crate::param::Value;
+use crate::preview::{Sweep, Task};
 
 /// rfd answers "cancelled" when it has no dialog to show. Nobody cancels this quickly.
 const QUICKER_THAN_A_PERSON: Duration = Duration::from_millis(400);
@@ -70,10 +70,10 @@ impl Question {
     pub fn lists(&self, path: &Path) -> bool {
         !matches!(self.want, Want::Folder)
             && [
-                io::looks_like_picture,
+                codec::looks_like_picture,
                 Recipe::is_named_like_one,
                 Kernel::is_named_like_one,
-                io::Dump::is_named_like_one,
+                codec::Dump::is_named_like_one,
             ]
             .iter()
             .any(|is| is(path))
@@ -173,7 +173,7 @@ impl App {
         self.ctx.request_repaint();
         match purpose {
             Purpose::Open => self.attempt(Intent::Open(path)),
-            Purpose::Compare(side) if io::Dump::is_named_like_one(&path) => {
+            Purpose::Compare(side) if codec::Dump::is_named_like_one(&path) => {
                 self.dialog = Some(Dialog::Dump(DumpDialog::new(side, path, self)))
             }
             Purpose::Compare(side) => self.compare_with(side, path, None),

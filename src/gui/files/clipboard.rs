@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use eframe::egui::ColorImage;
 
 use super::Intent;
+use crate::codec::{self, Loaded};
 use crate::document::command_line;
-use crate::engine::live::{Task, apart};
 use crate::error::Result;
 use crate::gui::app::App;
-use crate::io::{self, Loaded};
+use crate::preview::{Task, apart};
 use crate::raster::{Channels, Depth, Raster, Shape};
 
 /// With alpha only if some of it is transparent.
@@ -27,7 +27,7 @@ impl App {
     pub fn copy_result(&mut self) {
         let Some(result) = self.processors.result().cloned() else { return };
         let convert = move || {
-            let srgb = io::to_srgb(&result.picture);
+            let srgb = codec::to_srgb(&result.picture);
             let rgba = srgb.converted(Channels::Rgba, Depth::U8);
             Ok(ColorImage::from_rgba_unmultiplied([rgba.width(), rgba.height()], rgba.bytes()))
         };

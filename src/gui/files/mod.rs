@@ -21,7 +21,7 @@ pub use self::saving::Contents;
 use self::saving::{Capture, Saved};
 use super::app::App;
 use super::stage::Kept;
-use crate::engine::live::Task;
+use crate::preview::Task;
 
 #[derive(Default)]
 pub struct Files {

@@ -7,16 +7,16 @@ use eframe::egui::{ColorImage, ViewportCommand};
 
 use super::clipboard;
 use crate::cancel::Cancel;
+use crate::codec::{self, Loaded};
 use crate::document::{Chain, Recipe};
 use crate::engine::batch::pictures_in;
-use crate::engine::live::{Exhibit, Source, Task, apart};
 use crate::error::{Error, Result};
 use crate::gui::app::App;
 use crate::gui::dialogs::{Dialog, DumpDialog};
 use crate::gui::kernel::Kernel;
 use crate::gui::stage::{Kept, Tool};
 use crate::gui::text::file_name;
-use crate::io::{self, Loaded};
+use crate::preview::{Exhibit, Source, Task, apart};
 
 /// Something that takes the place of the open work.
 #[derive(Clone)]
@@ -57,7 +57,7 @@ fn prepared(loaded: Loaded, image: Option<&Path>, name: &str, carry: Carry, canc
 }
 
 fn open_picture(path: &Path, carry: Carry, cancel: &Cancel) -> Result<Opened> {
-    prepared(io::load(path)?, Some(path), &file_name(path), carry, cancel)
+    prepared(codec::load(path)?, Some(path), &file_name(path), carry, cancel)
 }
 
 fn open_project(project: Project, cancel: &Cancel) -> Result<Opened> {
@@ -91,7 +91,7 @@ impl App {
         // A picture takes over the steps, and drops only the marks and the tie to a project.
         let keeps_all = match &intent {
             Intent::Quit => false,
-            Intent::Open(path) if Kernel::is_named_like_one(path) || io::Dump::is_named_like_one(path) => true,
+            Intent::Open(path) if Kernel::is_named_like_one(path) || codec::Dump::is_named_like_one(path) => true,
             Intent::Open(path) if Recipe::is_named_like_one(path) => false,
             _ => work.project.is_none() && work.chain.without_marks().is_ok_and(|kept| kept == work.chain),
         };
@@ -107,7 +107,7 @@ impl App {
     pub fn proceed(&mut self, intent: Intent) {
         match intent {
             Intent::Open(path) if Kernel::is_named_like_one(&path) => self.open_kernel(path, false),
-            Intent::Open(path) if io::Dump::is_named_like_one(&path) && self.work.source.is_some() => {
+            Intent::Open(path) if codec::Dump::is_named_like_one(&path) && self.work.source.is_some() => {
                 self.dialog = Some(Dialog::Dump(DumpDialog::new(0, path, self)))
             }
             Intent::Open(path) => self.load(move |cancel| open(&path, cancel)),
@@ -116,7 +116,7 @@ impl App {
             }),
             Intent::Sample => self.load(|cancel| {
                 prepared(
-                    Loaded { picture: io::sample_photo()?, notices: Vec::new() },
+                    Loaded { picture: codec::sample_photo()?, notices: Vec::new() },
                     None,
                     "Sample photo",
                     Carry::WithoutMarks,
@@ -164,10 +164,11 @@ impl App {
         self.files.walking = Some(distance);
     }
 
-    pub fn compare_with(&mut self, side: usize, path: PathBuf, dump: Option<io::Dump>) {
+    pub fn compare_with(&mut self, side: usize, path: PathBuf, dump: Option<codec::Dump>) {
         self.files.comparing = Some(Task::spawn(&self.wake, move |cancel| {
-            let exhibit =
-                apart(|| Exhibit::new(dump.map_or_else(|| io::load(&path), |dump| dump.load(&path))?.picture, cancel))?;
+            let exhibit = apart(|| {
+                Exhibit::new(dump.map_or_else(|| codec::load(&path), |dump| dump.load(&path))?.picture, cancel)
+            })?;
             Ok((side, Kept { exhibit, caption: file_name(&path) }))
         }));
     }

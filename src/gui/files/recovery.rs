@@ -5,11 +5,11 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::Project;
+use crate::codec::{self, Picture};
 use crate::document::{Chain, Recipe};
-use crate::engine::live::{Derived, Wake};
 use crate::error::{Error, Result};
 use crate::gui::work::Work;
-use crate::io::{self, Picture};
+use crate::preview::{Derived, Wake};
 
 const LOCK: &str = "lock";
 const PROJECT: &str = "work.diptych";
@@ -118,7 +118,7 @@ impl Recovery {
 fn write(folder: &Path, image: Option<PathBuf>, id: u64, picture: &Picture, chain: Chain) -> Result<()> {
     let copy = folder.join(format!("picture-{}-{id}.png", std::process::id()));
     if image.is_none() && !copy.exists() {
-        io::save(&copy, picture, None)?;
+        codec::save(&copy, picture, None)?;
     }
     Recipe { image: image.or(Some(copy)), chain }.save(&folder.join(PROJECT))
 }

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use super::{Intent, Purpose, clipboard};
 use crate::cancel::Cancel;
+use crate::codec::{self, Picture};
 use crate::document::{Chain, MOST_STEPS, Recipe};
-use crate::engine::live::{Task, apart};
 use crate::engine::{Backend, Processors};
 use crate::error::{Error, Result};
 use crate::gui::app::App;
 use crate::gui::text::file_name;
-use crate::io::{self, Picture};
 use crate::ops::{Step, cutout};
+use crate::preview::{Task, apart};
 
 /// What an export is a picture of.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,7 +49,7 @@ fn keep_beside(project: &Path, picture: &Picture) -> Result<PathBuf> {
     let numbered = (2..).map(|number| format!("{number}.png"));
     let mut names = ["png".into()].into_iter().chain(numbered).map(|ending: String| project.with_extension(ending));
     let path = names.find(|path| !path.exists()).unwrap_or_default();
-    io::save(&path, picture, None).map(|_| path)
+    codec::save(&path, picture, None).map(|_| path)
 }
 
 impl App {
@@ -86,15 +86,15 @@ impl App {
         // Settings are quickly made again, so for them a saved result is enough. Strokes are not.
         let is_enough = self.work.project.is_none() && !self.work.chain.has_strokes();
         let (chain, quality) = (is_enough.then(|| self.work.chain.clone()), self.preferences.quality);
-        if let Ok(format) = io::Format::for_saving(&path) {
+        if let Ok(format) = codec::Format::for_saving(&path) {
             self.preferences.extension = format.extensions()[0].into();
         }
-        let recogniser = self.recogniser.clone();
+        let resolver = self.resolver.clone();
         self.save_in_background(move |cancel| {
             let original = &source.exhibit.picture;
-            let compute = || Processors::new(Backend::Cpu, recogniser)?.run(&original.raster, &steps, cancel);
+            let compute = || Processors::new(Backend::Cpu, resolver)?.run(original, &steps, cancel);
             let raster = ready.map_or_else(|| compute().map(|report| report.outcome.raster), Ok)?;
-            let notices = io::save(&path, &Picture { raster, metadata: original.metadata.clone() }, Some(quality))?;
+            let notices = codec::save(&path, &Picture { raster, metadata: original.metadata.clone() }, Some(quality))?;
             Ok(Saved { chain, ..Saved::file(path, notices) })
         });
     }
@@ -108,12 +108,12 @@ impl App {
 
     pub(super) fn save_project(&mut self, path: PathBuf, next: Option<Intent>) {
         let Some(source) = self.work.source.clone() else { return };
-        let (image, chain, recogniser) = (self.work.image.clone(), self.work.chain.clone(), self.recogniser.clone());
+        let (image, chain, resolver) = (self.work.image.clone(), self.work.chain.clone(), self.resolver.clone());
         self.files.after_saving = next;
         self.save_in_background(move |cancel| {
             // The marks are worth saving even when no map can be made of them.
             let (stored, notices) =
-                match recogniser.guided(source.exhibit.raster(), &chain.ready_steps(MOST_STEPS), cancel) {
+                match resolver.resolve(&source.exhibit.picture, &chain.ready_steps(MOST_STEPS), cancel) {
                     Ok(guided) => (chain.with_maps_of(&guided.steps)?, Vec::new()),
                     Err(cause) => (chain.clone(), vec![format!("the project holds no map from the model: {cause}")]),
                 };
@@ -125,7 +125,7 @@ impl App {
 
     pub(super) fn save_text(&mut self, path: PathBuf, text: String) {
         self.save_in_background(move |_| {
-            io::write_atomically(&path, text.as_bytes()).map(|()| Saved::file(path, Vec::new()))
+            codec::write_atomically(&path, text.as_bytes()).map(|()| Saved::file(path, Vec::new()))
         });
     }
 
@@ -140,7 +140,7 @@ impl App {
             let image = screenshot
                 .recv_timeout(Duration::from_secs(5))
                 .map_err(|_| Error::save(&path, "the screen gave no picture"))?;
-            let notices = io::save(&path, &clipboard::picture(&image.region(&area, Some(scale)))?.picture, None)?;
+            let notices = codec::save(&path, &clipboard::picture(&image.region(&area, Some(scale)))?.picture, None)?;
             Ok(Saved::file(path, notices))
         });
     }

@@ -2,7 +2,7 @@
 
 use eframe::egui::{Button, Checkbox, CollapsingHeader, DragValue, Slider, SliderClamping, Ui, UiBuilder, vec2};
 
-use crate::document::{Link, size_after_resize};
+use crate::document::Link;
 use crate::gui::app::App;
 use crate::gui::files::Purpose;
 use crate::gui::theme::{GAP, ROW};
@@ -30,9 +30,8 @@ impl App {
             self.cutout_tools(ui);
             self.recognition_switch(ui, index);
         }
-        let is_elsewhere = |param: &Param| {
-            matches!(param.domain, Domain::Region | Domain::Strokes | Domain::Map) || param.name == "guide"
-        };
+        let is_elsewhere =
+            |param: &Param| matches!(param.domain, Domain::Region | Domain::Strokes) || param.name == "guide";
         let is_advanced = |param: &&Param| param.domain == Domain::File || ADVANCED.contains(&param.name);
         let (advanced, plain): (Vec<_>, Vec<_>) =
             params.iter().filter(|param| !is_elsewhere(param)).partition(is_advanced);
@@ -60,7 +59,7 @@ impl App {
             Domain::Flag => flag(ui, param, value),
             Domain::Colour => row(ui, param, value, Some(Value::Colour([255; 3])), |ui| colour(ui, param, value)),
             Domain::File => row(ui, param, value, None, |ui| file(ui, param, value)),
-            Domain::Region | Domain::Strokes | Domain::Map => None,
+            Domain::Region | Domain::Strokes => None,
         };
         let edit = ui.push_id(param.name, draw).inner;
         let link = &mut self.work.chain.links[index];
@@ -76,7 +75,8 @@ impl App {
     /// For a resize, what an unset number works out at, and the part of its range worth a slider.
     fn number_hint(&self, link: &Link, param: &Param) -> Option<(f64, [f64; 2])> {
         let input = self.processors.input(&self.work).filter(|_| link.is_resize())?.full_size();
-        let output = size_after_resize(&link.step.settings, input);
+        let output =
+            link.step.output(self.processors.input(&self.work)?.raster().shape()).ok()?.size().map(|side| side as f64);
         Some(match param.name {
             "width" => (output[0].round(), [16.0, (4.0 * input[0]).max(1024.0)]),
             "height" => (output[1].round(), [16.0, (4.0 * input[1]).max(1024.0)]),

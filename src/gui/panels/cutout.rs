@@ -48,7 +48,7 @@ impl App {
 
     pub(super) fn recognition_switch(&mut self, ui: &mut Ui, index: usize) {
         let link = &mut self.work.chain.links[index];
-        let mut is_on = link.step.is_guided();
+        let mut is_on = link.step.wants_prior();
         if !cfg!(feature = "model") && !is_on {
             return;
         }

@@ -6,13 +6,13 @@ use eframe::egui::{
 };
 use egui_plot::{HoverPosition, Line, LineStyle, Plot};
 
-use crate::engine::live::{Derived, Histogram, profile};
 use crate::gui::app::App;
 use crate::gui::commands::Command;
 use crate::gui::stage::{Side, Tool};
 use crate::gui::theme::{GAP, PADDING, RADIUS, palette};
 use crate::gui::widgets::{from_right, icon_button, note, one_line, remainder, section_title, within};
 use crate::gui::{icons, text};
+use crate::preview::{Derived, Histogram, profile};
 
 #[derive(Default)]
 pub struct Inspector {
@@ -101,7 +101,7 @@ impl App {
         };
         let profiles = [sample(first), sample(second)];
         // Both are drawn to the second picture's length and levels.
-        let extent = |(channels, white): &(Vec<Vec<[f64; 2]>>, u32)| {
+        let extent = |(channels, white): &(Vec<Vec<[f64; 2]>>, f32)| {
             [channels[0].last().map_or(1.0, |end| end[0]).max(1e-9), f64::from(*white)]
         };
         let Some([length, white]) = profiles.iter().flatten().map(extent).next_back() else {

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use eframe::egui::{Button, ProgressBar, RichText, Ui};
 
-use crate::engine::live::pixel;
 use crate::gui::app::App;
 use crate::gui::commands::Command;
 use crate::gui::stage::{Side, Tool};
 use crate::gui::theme::palette;
 use crate::gui::widgets::{from_right, note, one_line, remainder};
 use crate::param::Brush;
+use crate::preview::pixel;
 
 /// Work shorter than this would only make the bar flicker.
 const WORTH_A_BAR: Duration = Duration::from_millis(250);
@@ -43,7 +43,7 @@ impl App {
             let (place @ [x, y], shape) = (pixel(raster, position)?, raster.shape());
             let digits = shape.depth.white().to_string().len();
             let levels: String =
-                (0..shape.channels.count()).map(|i| format!(" {:digits$}", raster.sample(x, y, i))).collect();
+                (0..shape.channels.count()).map(|i| format!(" {:digits$}", raster.value(x, y, i))).collect();
             let coordinates =
                 if last_place.replace(place) == Some(place) { String::new() } else { format!("x {x:<5}y {y:<6}") };
             Some(format!("{coordinates}{}{levels}", side.origin.title()))

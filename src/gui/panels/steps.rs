@@ -7,7 +7,7 @@ use crate::gui::app::App;
 use crate::gui::theme::{GAP, PADDING, RADIUS, ROW, palette};
 use crate::gui::widgets::{from_right, icon_button, note, remainder, section_title, strong};
 use crate::gui::{icons, text};
-use crate::ops::OPERATIONS;
+use crate::ops::operations;
 
 /// A change to the list, which waits until the list has been drawn.
 enum Change {
@@ -47,7 +47,7 @@ impl App {
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = GAP / 2.0;
             ui.spacing_mut().button_padding.x = GAP - 1.0;
-            for operation in OPERATIONS {
+            for operation in operations() {
                 let button = ui.add_enabled(self.work.chain.links.len() < MOST_STEPS, Button::new(operation.title));
                 if button.accessible_name(format!("Add {}", operation.title)).on_hover_text(operation.about).clicked() {
                     self.work.add(operation);

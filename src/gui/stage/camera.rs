@@ -5,7 +5,7 @@
 
 use eframe::egui::{Pos2, Rect, Vec2, pos2};
 
-use crate::engine::live::Viewport;
+use crate::preview::Viewport;
 
 const MOST_MAGNIFICATION: f64 = 160.0;
 /// Around a fitted picture, in points.

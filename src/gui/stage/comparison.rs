@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::sides::{Origin, Side};
 use crate::compare::{self, Difference};
-use crate::engine::live::{Derived, Exhibit, Wake};
 use crate::gui::processors::Processors;
+use crate::preview::{Derived, Exhibit, Wake};
 
 const LARGE: usize = 2_000_000;
 
 /// Two exhibits, and the levels by which they may differ and still match.
-type Pair = ([u64; 2], u32);
+type Pair = ([u64; 2], crate::compare::Tolerance);
 
 /// The slower figures, which only pictures that differ have.
 pub struct Insight {
@@ -44,7 +44,7 @@ impl Comparison {
         &mut self,
         sides: &[Side; 2],
         processors: &Processors,
-        tolerance: u32,
+        tolerance: crate::compare::Tolerance,
         gain: Option<f32>,
         wake: &Wake,
     ) {
@@ -88,7 +88,7 @@ impl Comparison {
     }
 
     /// The difference (`None` for different sizes) and the tolerance, once they are known.
-    pub fn outcome(&self) -> Option<(Option<&Difference>, u32)> {
+    pub fn outcome(&self) -> Option<(Option<&Difference>, crate::compare::Tolerance)> {
         let pair = self.pair?;
         Some((self.difference.get(&pair)?.as_ref(), pair.1))
     }

@@ -67,7 +67,7 @@ impl App {
         let size = side.exhibit.as_ref().map(|exhibit| exhibit.raster().shape());
         let is_draft = side.exhibit.as_ref().is_some_and(|exhibit| exhibit.is_draft());
         match side.origin.lane(&self.processors).map(|lane| &lane.state) {
-            Some(State::Working { .. }) if is_draft && self.recogniser.model().is_encoding() => {
+            Some(State::Working { .. }) if is_draft && self.resolver.model().is_encoding() => {
                 note("By colour · recognising objects…").color(palette(ui).warning)
             }
             Some(State::Working { .. }) if is_draft => note("Draft · full size on its way").color(palette(ui).warning),

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use eframe::egui::{Color32, ColorImage, Context, Painter, Rect, TextureHandle, TextureOptions, pos2};
 
 use super::camera::{Camera, Pane};
-use crate::engine::live::{Derived, Exhibit, Viewport, Wake, render_strokes};
 use crate::gui::theme::brush_colour;
 use crate::param::Stroke;
+use crate::preview::{Derived, Exhibit, Viewport, Wake, render_strokes};
 
 const OVERVIEW_SIDE: f64 = 256.0;
 const WHOLE: Rect = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));

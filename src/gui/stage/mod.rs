@@ -27,8 +27,8 @@ use super::app::App;
 use super::commands::FLIP_KEY;
 use super::theme::GAP;
 use super::work::Work;
-use crate::engine::live::Exhibit;
 use crate::param::{Brush, Value};
+use crate::preview::Exhibit;
 
 /// A brush's diameter, in percent of the picture's width.
 pub const BRUSH_SIZES: std::ops::RangeInclusive<f32> = 0.05..=30.0;
@@ -240,14 +240,14 @@ impl App {
     }
 
     /// The levels by which the two sides may differ and still match.
-    fn tolerance(&self, sides: &[Side; 2]) -> u32 {
+    fn tolerance(&self, sides: &[Side; 2]) -> crate::compare::Tolerance {
         let of_side = |side: &Side| match side.origin {
             Origin::Reference | Origin::Kernel => {
                 Some(self.kernel.as_ref()?.shown.as_ref()?.trial.comparison.as_ref()?.tolerance)
             }
             origin => Some(origin.lane(&self.processors)?.result()?.tolerance),
         };
-        sides.iter().map(of_side).min().flatten().unwrap_or(0)
+        sides.iter().map(of_side).collect::<Option<Vec<_>>>().and_then(|both| both.last().copied()).unwrap_or_default()
     }
 
     /// Marks are made on the cutout's input. If no side lies over that, the first one shows it.

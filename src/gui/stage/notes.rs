@@ -36,7 +36,7 @@ impl App {
                 Error::Model(_) => {
                     wrapped(
                         ui,
-                        match self.recogniser.model().is_downloaded() {
+                        match self.resolver.model().is_downloaded() {
                             true => text::sentence(&error),
                             false => "Recognising objects needs a model that is not on this computer.".into(),
                         },
@@ -54,7 +54,7 @@ impl App {
                     let is_stop = error == Error::Cancelled;
                     wrapped(ui, if is_stop { "Stopped.".into() } else { text::sentence(&error) });
                     if !matches!(error, Error::Invalid(_)) && main_button(ui, "Run again").clicked() {
-                        self.processors.run_again(&self.recogniser);
+                        self.processors.run_again(&self.resolver);
                     }
                 }
             }),
@@ -74,7 +74,11 @@ impl App {
             ui.label("Pictures of different sizes have no difference map. Pin a result (P) to compare two settings.");
             return;
         }
-        let white = sides.iter().flat_map(|side| &side.exhibit).map(|shown| shown.raster().shape().depth.white()).max();
+        let white = sides
+            .iter()
+            .flat_map(|side| &side.exhibit)
+            .map(|shown| shown.raster().shape().depth.white())
+            .reduce(f32::max);
         ui.label(note("0"));
         let (bar, _) = ui.allocate_exact_size(vec2(128.0, 10.0), Sense::hover());
         let mut mesh = Mesh::default();
@@ -85,7 +89,7 @@ impl App {
             mesh.add_colored_rect(slice, Color32::from_rgb(red, green, blue));
         }
         ui.painter().add(mesh);
-        let top = (white.unwrap_or(255) as f32 / self.stage.gain).ceil();
+        let top = (white.unwrap_or(255.0) / self.stage.gain).ceil();
         ui.add_sized([72.0, ROW], Label::new(note(format!("{top}+ levels"))));
         let label = ui.label("Gain");
         ui.spacing_mut().interact_size.y = 16.0;

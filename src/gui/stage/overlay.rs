@@ -3,9 +3,9 @@
 use eframe::egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, StrokeKind, Vec2, pos2, vec2};
 
 use super::camera::Placement;
-use crate::engine::live::{Exhibit, pixel};
 use crate::gui::icons;
 use crate::gui::theme::{MARK, SMALL_TEXT, TAG, VEIL};
+use crate::preview::{Exhibit, pixel};
 
 /// From these widths of a pixel, in points, it gets a grid and then its numbers.
 const GRID_FROM: f32 = 16.0;
@@ -93,7 +93,7 @@ pub fn pixel_values(painter: &Painter, placement: &Placement, exhibit: &Exhibit,
     }
     let (channels, font) = (shape.channels.count(), FontId::proportional(10.5));
     for (x, y) in (top..=bottom).flat_map(|y| (left..=right).map(move |x| (x, y))) {
-        let level = |channel| u32::from(raster.sample(x, y, channel));
+        let level = |channel| raster.value(x, y, channel);
         let is_light = level(usize::from(channels > 2)) > shape.depth.mid_grey();
         let is_faint = shape.channels.has_alpha() && level(channels - 1) < shape.depth.mid_grey();
         let colour = match base {
@@ -106,7 +106,7 @@ pub fn pixel_values(painter: &Painter, placement: &Placement, exhibit: &Exhibit,
             painter.rect_filled(Rect::from_center_size(at(x as f64 + 0.5, y as f64 + 0.5), size), 4, VEIL);
         }
         for channel in 0..channels {
-            let text = match base.map(|base| level(channel) as i32 - i32::from(base.raster().sample(x, y, channel))) {
+            let text = match base.map(|base| level(channel) as i32 - base.raster().value(x, y, channel) as i32) {
                 None => level(channel).to_string(),
                 Some(0) => "0".into(),
                 Some(change) => format!("{change:+}"),

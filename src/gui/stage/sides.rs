@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::engine::live::Exhibit;
 use crate::gui::app::App;
 use crate::gui::processors::{Lane, Processors};
+use crate::preview::Exhibit;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {

@@ -2,7 +2,7 @@ use eframe::egui::Key;
 
 use super::driver::*;
 use crate::document::PRESETS;
-use crate::ops::OPERATIONS;
+use crate::ops::operations;
 
 #[test]
 fn steps_are_added_reordered_switched_off_looked_at_and_removed() {
@@ -71,7 +71,7 @@ fn every_preset_gives_a_picture_and_keeps_a_finished_cutout() {
 #[test]
 fn every_control_has_a_name_for_screen_readers() {
     let mut window = Window::new();
-    for operation in OPERATIONS {
+    for operation in operations() {
         window.click(&format!("Add {}", operation.title));
         if window.text("More").is_some() {
             window.click("More");

@@ -52,7 +52,7 @@ fn a_pinned_result_is_measured_against_another_setting() {
     window.expect("Identical");
     let pinned = window.result();
     window.slide("Sigma", &[0.6]);
-    let psnr = crate::compare::difference(&pinned, &window.result(), 0).unwrap().psnr.unwrap();
+    let psnr = crate::compare::difference(&pinned, &window.result(), Default::default()).unwrap().psnr.unwrap();
     window.expect(&format!("PSNR {psnr:.1} dB · SSIM 0."));
     window.menu(&["First pane: Pinned", "CPU"]);
     window.expect("Identical");

@@ -14,9 +14,9 @@ use tempfile::TempDir;
 
 use super::screen::Screen;
 use crate::cancel::Cancel;
+use crate::codec;
 use crate::engine::Runner;
 use crate::gui::app::{App, Surroundings};
-use crate::io;
 use crate::ops::Step;
 use crate::raster::{Channels, Raster};
 
@@ -37,12 +37,12 @@ pub fn disc() -> Raster {
 
 pub fn write(path: &Path, raster: Raster) -> PathBuf {
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-    io::save(path, &raster.into(), None).unwrap();
+    codec::save(path, &raster.into(), None).unwrap();
     path.into()
 }
 
 pub fn read(path: &Path) -> Arc<Raster> {
-    io::load(path).unwrap().picture.raster
+    codec::load(path).unwrap().picture.raster
 }
 
 pub fn fresh_run(source: &Arc<Raster>, steps: &[Step]) -> Arc<Raster> {

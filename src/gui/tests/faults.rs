@@ -3,9 +3,9 @@ use std::time::Duration;
 use eframe::egui::{Key, Modifiers};
 
 use super::driver::*;
-use crate::cuda::Gpu;
 use crate::engine::Runner;
 use crate::error::{Error, Result};
+use crate::gpu::Gpu;
 use crate::ops::{GpuRun, Job, Operation, Plan};
 use crate::raster::Raster;
 
@@ -24,7 +24,7 @@ impl Plan for Faulty {
 
 macro_rules! faulty {
     ($run:expr) => {
-        Operation { name: "faulty", title: "Faulty", about: "", params: &[], plan: |_, _| Ok(Box::new(Faulty($run))) }
+        Operation::new("faulty", "Faulty", "", crate::ops::Group::Filters, &[], |_, _| Ok(Box::new(Faulty($run))))
     };
 }
 

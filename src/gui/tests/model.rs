@@ -12,7 +12,7 @@ fn without_the_model_the_switch_asks_first_and_the_plain_cutout_stays() {
     window.click(SWITCH);
     window.expect("156 MB from Hugging Face, under the Apache-2.0 licence");
     window.click("Cancel");
-    assert!(!window.app().work.steps()[0].is_guided() && window.result() == plain && !window.path("model").exists());
+    assert!(!window.app().work.steps()[0].wants_prior() && window.result() == plain && !window.path("model").exists());
 }
 
 #[test]

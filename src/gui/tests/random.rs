@@ -113,7 +113,7 @@ fn random_actions_never_panic_and_end_as_a_fresh_run_does() {
         if count % 250 == 0 {
             window.settle();
             let app = window.harness.state_mut();
-            app.processors.run_again(&app.recogniser);
+            app.processors.run_again(&app.resolver);
             window.settle();
             let fresh = Runner::cpu().run(&window.original(), &window.app().work.steps(), &Cancel::default());
             let shown = window.app().processors.result().map(|result| result.raster().clone());

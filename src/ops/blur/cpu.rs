@@ -1,10 +1,10 @@
 use crate::cpu::fill_bands;
 use crate::error::Result;
+use crate::imgproc::gaussian::Gaussian;
+use crate::imgproc::gaussian::cpu::{BlurredRows, PIECE};
+use crate::imgproc::group::GROUP;
+use crate::imgproc::premultiply::pack;
 use crate::ops::Job;
-use crate::ops::shared::gaussian::Gaussian;
-use crate::ops::shared::gaussian::cpu::{BlurredRows, PIECE};
-use crate::ops::shared::group::GROUP;
-use crate::ops::shared::light::pack;
 use crate::raster::{Raster, with_sample};
 
 pub fn blur(gaussian: &Gaussian, input: &Raster, job: &Job) -> Result<Raster> {

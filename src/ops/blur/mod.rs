@@ -1,15 +1,16 @@
 //! Gaussian blur.
 
 mod cpu;
-mod cuda;
+mod gpu;
 #[cfg(test)]
 mod tests;
 
-use super::shared::border::{BORDER, Border};
-use super::shared::gaussian::{Gaussian, SIGMAS};
-use super::{GpuRun, Job, Operation, Plan};
-use crate::cuda::{Gpu, InStrips};
+use self::gpu::DeviceBlur;
+use super::{GpuRun, Group, Job, Operation, Plan, Registered, Step};
 use crate::error::Result;
+use crate::gpu::{Gpu, InStrips};
+use crate::imgproc::border::{BORDER, Border};
+use crate::imgproc::gaussian::{Gaussian, SIGMAS};
 use crate::param::{PIXELS, Param, Settings};
 use crate::raster::{Raster, Shape};
 
@@ -17,16 +18,23 @@ const SIGMA: Param =
     Param::new("sigma", "Sigma", SIGMAS, "The Gaussian's standard deviation").unit(PIXELS).default("2");
 
 pub static OPERATION: Operation =
-    Operation { name: "blur", title: "Blur", about: "Soften with a Gaussian", params: &[SIGMA, BORDER], plan };
+    Operation::new("blur", "Blur", "Soften with a Gaussian", Group::Filters, &[SIGMA, BORDER], plan);
 
-struct Blur {
+inventory::submit!(Registered(&OPERATION));
+
+pub(super) struct Blur {
     shape: Shape,
     gaussian: Gaussian,
 }
 
-fn plan(settings: &Settings, shape: Shape) -> Result<Box<dyn Plan>> {
-    let gaussian = Gaussian::new(settings.required(&SIGMA, Settings::real)?, settings.choice(&BORDER)?);
-    Ok(Box::new(Blur { shape, gaussian }))
+impl Blur {
+    pub fn new(shape: Shape, sigma: f64, border: Border) -> Self {
+        Self { shape, gaussian: Gaussian::new(sigma, border) }
+    }
+}
+
+fn plan(Step { settings, .. }: &Step, shape: Shape) -> Result<Box<dyn Plan>> {
+    Ok(Box::new(Blur::new(shape, settings.required(&SIGMA, Settings::real)?, settings.choice(&BORDER)?)))
 }
 
 impl Plan for Blur {
@@ -35,17 +43,20 @@ impl Plan for Blur {
     }
 
     fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun> {
-        let (run, shape, gpu) = (cuda::prepare(self, gpu)?, self.shape, gpu.clone());
-        Ok(Box::new(move |input, _| {
-            let output = gpu.raster(shape)?;
-            run(input, &output, 0..shape.height).map(|()| output)
+        let blur = DeviceBlur::new(self, gpu)?;
+        let gpu = gpu.clone();
+        Ok(GpuRun::new(self.shape, move |input, _| {
+            let output = gpu.raster(input.shape())?;
+            blur.blur_rows(input, &output, 0..input.shape().height)?;
+            Ok(output)
         }))
     }
 
     fn prepare_strips(&self, gpu: &Gpu) -> Result<Option<InStrips>> {
         // With wrapping, the first strip needs the last rows.
-        let reach = if self.gaussian.border == Border::Wrap { self.shape.height } else { self.gaussian.radius() };
-        Ok(Some(InStrips { reach, run: cuda::prepare(self, gpu)? }))
+        let halo = if self.gaussian.border == Border::Wrap { self.shape.height } else { self.gaussian.radius() };
+        let blur = DeviceBlur::new(self, gpu)?;
+        Ok(Some(InStrips { halo, run: Box::new(move |input, output, rows| blur.blur_rows(input, output, rows)) }))
     }
 
     fn core_seconds(&self) -> f64 {

@@ -1,8 +1,11 @@
 use proptest::prelude::*;
 
+use crate::ops::Job;
 use crate::ops::testing::reference::{Plane, bell, by_alpha};
-use crate::ops::testing::{assert_same, assert_within, borders, on_cpu, on_gpu, rasters, seeded, step};
-use crate::raster::{Channels, Depth, Raster};
+use crate::ops::testing::{
+    assert_same, assert_within, borders, gpu, noise, on_cpu, on_gpu, rasters, seeded, step, wild_rasters,
+};
+use crate::raster::{Channels, Depth, Raster, Shape};
 
 proptest! {
     #![proptest_config(seeded(60))]
@@ -16,7 +19,7 @@ proptest! {
 
     #[test]
     #[ignore = "needs a GPU"]
-    fn both_processors_agree(input in rasters(700, 30), sigma in prop_oneof![0.1..8.0, 0.1..3.0, 8.0..250.0], border in borders()) {
+    fn both_processors_agree(input in wild_rasters(700, 30), sigma in prop_oneof![0.1..8.0, 0.1..3.0, 8.0..250.0], border in borders()) {
         let step = step(&format!("blur sigma={sigma} border={border}"));
         assert_same(&on_gpu(&step, &input), &on_cpu(&step, &input), "GPU");
     }
@@ -32,4 +35,31 @@ fn white_stays_white_under_the_widest_blur() {
 fn a_faint_pixel_keeps_its_colour() {
     let faint = Raster::from_samples::<u8>(3, 1, Channels::Rgba, &[0, 255, 0, 0, 200, 100, 50, 3, 0, 255, 0, 0]);
     assert_eq!(on_cpu(&step("blur sigma=0.6"), &faint).samples::<u8>()[4..8], [200, 100, 50, 2]);
+}
+
+#[test]
+fn a_tall_narrow_picture_follows_the_definition() {
+    for (channels, depth) in [(Channels::Rgb, Depth::U8), (Channels::GreyAlpha, Depth::U16)] {
+        let input = noise(Shape { width: 3, height: 1100, channels, depth }, 2);
+        let expected = by_alpha(&input, |plane: &Plane| plane.correlated(&bell(4.0), &bell(4.0), "mirror"));
+        assert_within(&on_cpu(&step("blur sigma=4"), &input), 0.6, "narrow", expected);
+    }
+}
+
+#[test]
+fn a_nan_spreads_as_far_as_the_radius_and_no_further() {
+    let mut values = vec![-7.0; 200 * 9];
+    values[4 * 200 + 100] = f32::NAN;
+    let result = on_cpu(&step("blur sigma=1"), &Raster::from_samples(200, 9, Channels::Grey, &values));
+    assert_eq!(result.samples::<f32>().iter().filter(|value| value.is_nan()).count(), 7 * 7);
+    assert_within(&result, 0.0, "beside it", |x, _, _| (x.abs_diff(100) > 3).then_some(-7.0));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_prepared_blur_refuses_a_picture_of_another_shape() {
+    let shape = Shape { width: 900, height: 900, channels: Channels::Rgb, depth: Depth::U8 };
+    let run = step("blur").plan(shape).unwrap().prepare_gpu(gpu()).unwrap();
+    let small = gpu().raster(shape.with_size(9, 9)).unwrap();
+    assert!(run.run(&small, &mut Job::new(&Default::default())).is_err());
 }

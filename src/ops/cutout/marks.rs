@@ -2,14 +2,16 @@
 
 use rayon::prelude::*;
 
+use super::mask_file::{self, Trimap};
 use super::{HAIR as HAIR_FILE, KEEP as KEEP_FILE, REMOVE as REMOVE_FILE, STROKES, TRIMAP};
-use crate::error::{Error, Result};
-use crate::io;
-use crate::param::{Brush, Param, Settings, Stroke};
+use crate::error::Result;
+use crate::ops::{Prompt, Step};
+
+use crate::param::{Brush, Stroke};
 use crate::raster::{Channels, Depth, Raster, Shape};
 
-pub const KEEP: u8 = 1;
-pub const REMOVE: u8 = 2;
+pub const KEEP: u8 = Prompt::KEEP;
+pub const REMOVE: u8 = Prompt::REMOVE;
 /// White in a trimap.
 pub const INSIDE: u8 = 4;
 /// Outside the rectangle, black in a trimap, or transparent.
@@ -39,7 +41,7 @@ pub fn merged(first: u8, second: u8) -> u8 {
 }
 
 /// `None` when the settings hold nothing but a rectangle.
-pub fn gather(settings: &Settings, picture: Shape) -> Result<Option<Raster>> {
+pub fn gather(step @ Step { settings, .. }: &Step, picture: Shape) -> Result<Option<Raster>> {
     let strokes = settings.strokes(&STROKES).map_or(&[][..], |strokes| strokes);
     let masks = [(&REMOVE_FILE, REMOVE), (&KEEP_FILE, KEEP), (&HAIR_FILE, HAIR)];
     let has_files = settings.file(&TRIMAP).is_some() || masks.iter().any(|(param, _)| settings.file(param).is_some());
@@ -47,13 +49,18 @@ pub fn gather(settings: &Settings, picture: Shape) -> Result<Option<Raster>> {
         return Ok(None);
     }
     let mut marks = Raster::zeroed(Shape { channels: Channels::Grey, depth: Depth::U8, ..picture });
-    strokes.iter().for_each(|stroke| paint(&mut marks, stroke));
+    strokes.iter().for_each(|stroke| paint(&mut marks, &stroke.in_fractions(picture.size())));
     for (param, flag) in masks {
-        if let Some(mask) = load_grey(settings, param, picture)? {
-            combine(&mut marks, &mask, |mark, level| if mark == 0 && level > 127 { flag } else { mark });
+        if let Some(mask) = mask_file::attached(step, param, picture)? {
+            combine(
+                &mut marks,
+                &mask_file::marked(mask),
+                |mark, level| if mark == 0 && level != 0 { flag } else { mark },
+            );
         }
     }
-    if let Some(trimap) = load_grey(settings, &TRIMAP, picture)? {
+    if let Some(trimap) = mask_file::attached(step, &TRIMAP, picture)? {
+        let Trimap(trimap) = Trimap::of(trimap);
         let count = |wanted: fn(u8) -> bool| trimap.bytes().iter().filter(|&&level| wanted(level)).count();
         let is_matted = count(|level| level != 0 && level != 255) <= MOST_GREY_PER_WHITE * count(|level| level == 255);
         combine(&mut marks, &trimap, |mark, level| match level {
@@ -70,27 +77,6 @@ fn combine(marks: &mut Raster, levels: &Raster, rule: impl Fn(u8, u8) -> u8 + Sy
     marks.bytes_mut().par_chunks_mut(1 << 16).zip(levels.bytes().par_chunks(1 << 16)).for_each(|(marks, levels)| {
         marks.iter_mut().zip(levels).for_each(|(mark, &level)| *mark = rule(*mark, level));
     });
-}
-
-/// A file as 8-bit grey. What is transparent in it counts as black.
-fn load_grey(settings: &Settings, param: &Param, picture: Shape) -> Result<Option<Raster>> {
-    let Some(path) = settings.file(param) else { return Ok(None) };
-    let file = io::load(path)?.picture.raster;
-    let (width, height) = (file.width(), file.height());
-    if (width, height) != (picture.width, picture.height) {
-        let (name, path) = (param.name, path.display());
-        return Err(Error::invalid(format!(
-            "{name} must have the picture's size, {}×{}, but {path} is {width}×{height}",
-            picture.width, picture.height
-        )));
-    }
-    if !file.shape().channels.has_alpha() {
-        return Ok(Some(file.converted(Channels::Grey, Depth::U8).into_owned()));
-    }
-    let pairs = file.converted(Channels::GreyAlpha, Depth::U8);
-    let over_black = |&[grey, alpha]: &[u8; 2]| (u32::from(grey) * u32::from(alpha) / 255) as u8;
-    let levels: Vec<u8> = pairs.bytes().as_chunks().0.iter().map(over_black).collect();
-    Ok(Some(Raster::from_samples(width, height, Channels::Grey, &levels)))
 }
 
 fn paint(marks: &mut Raster, stroke: &Stroke) {

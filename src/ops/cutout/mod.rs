@@ -1,14 +1,15 @@
 //! The cutout: GrabCut on a small copy of the picture, then the edge and its alpha at full size.
 //!
-//! `pipeline` orders the stages once for both processors, and `cpu` and `cuda` do their pixel work.
+//! `pipeline` orders the stages once for both processors, and `cpu` and `gpu` do their pixel work.
 //! `docs/cutout.md` explains the method.
 
-mod area;
 mod coarse;
 mod cpu;
-mod cuda;
-mod guide;
+mod frame;
+mod gpu;
+
 mod marks;
+mod mask_file;
 mod pipeline;
 #[cfg(test)]
 mod tests;
@@ -16,15 +17,13 @@ mod view;
 
 use std::sync::Arc;
 
-pub use self::area::Area;
-pub use self::coarse::pieces;
-pub use self::guide::Question;
 use self::view::{Show, View};
-use super::{GpuRun, Job, Operation, Plan};
-use crate::cuda::Gpu;
+use super::{Drafting, GpuRun, Group, Guidance, Job, Operation, Plan, Prior, Prompt, Registered, Step};
+use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::param::{Choice, Domain, Map, PIXELS, Param, Settings, choices};
-use crate::raster::{Raster, Shape};
+use crate::gpu::Gpu;
+use crate::param::{Choice, Domain, PIXELS, Param, Settings, Value, choices};
+use crate::raster::{Area, Raster, Shape, ensure_memory};
 
 choices! {
     enum Edge {
@@ -47,24 +46,34 @@ choices! {
     }
 }
 
-const RECT: Param = Param::new("rect", "Rectangle", Domain::Region, "A rectangle around the object");
+const RECT: Param = Param::new("rect", "Rectangle", Domain::Region, "A rectangle around the object").of_picture();
 const TRIMAP: Param =
-    Param::new("trimap", "Trimap", Domain::File, "A picture: black is background, white is object, the rest is solved");
-const KEEP: Param = Param::new("keep", "Keep mask", Domain::File, "A mask, white on what is certainly object");
+    Param::new("trimap", "Trimap", Domain::File, "A picture: black is background, white is object, the rest is solved")
+        .of_picture()
+        .advanced();
+const KEEP: Param =
+    Param::new("keep", "Keep mask", Domain::File, "A mask, white on what is certainly object").of_picture().advanced();
 const REMOVE: Param =
-    Param::new("remove", "Remove mask", Domain::File, "A mask, white on what is certainly background");
+    Param::new("remove", "Remove mask", Domain::File, "A mask, white on what is certainly background")
+        .of_picture()
+        .advanced();
 const HAIR: Param =
-    Param::new("hair", "Hair mask", Domain::File, "A mask, white on hair or fur whose soft edge is to be solved");
+    Param::new("hair", "Hair mask", Domain::File, "A mask, white on hair or fur whose soft edge is to be solved")
+        .of_picture()
+        .advanced();
 const STROKES: Param =
-    Param::new("strokes", "Strokes", Domain::Strokes, "Keep, remove, hair and erase strokes, in the order drawn");
+    Param::new("strokes", "Strokes", Domain::Strokes, "Keep, remove, hair and erase strokes, in the order drawn")
+        .of_picture();
 const GUIDE: Param =
     Param::new("guide", "Recognise objects", Guide::DOMAIN, "Lets a model tell the object from a background like it")
         .default("none");
-const MAP: Param = Param::new("map", "Map", Domain::Map, "The model's answer");
+
 const EDGE: Param =
     Param::new("edge", "Edge", Edge::DOMAIN, "A soft edge has real alpha, without the old background's colour")
         .default("soft");
-const SHOW: Param = Param::new("show", "Show", Show::DOMAIN, "What the result is a picture of").default("cutout");
+const SHOW: Param = Param::new("show", "Show", Show::DOMAIN, "What the result is a picture of")
+    .default("cutout")
+    .previews(&["tint", "outline"]);
 const BACKGROUND: Param = Param::new("background", "Background", Domain::Colour, "A colour to lay the cutout over");
 const FEATHER: Param =
     Param::new("feather", "Feather", Domain::Real { min: 0.0, max: 250.0 }, "Fades the edge this far to either side")
@@ -81,35 +90,45 @@ const GROW: Param = Param::new(
 const CROP: Param = Param::new("crop", "Crop to object", Domain::Flag, "Crops the result to the object");
 const CONNECTIVITY: Param =
     Param::new("connectivity", "Neighbours", Connectivity::DOMAIN, "How many neighbours a pixel has in the graph")
-        .default("8");
+        .default("8")
+        .advanced();
 const ROUNDS: Param =
     Param::new("rounds", "Rounds", Domain::Whole { min: 1, max: 20 }, "How often the colours are learnt and cut again")
-        .default("4");
+        .default("4")
+        .advanced();
+
+const PARAMS: &[Param] = &[
+    RECT,
+    TRIMAP,
+    KEEP,
+    REMOVE,
+    HAIR,
+    STROKES,
+    GUIDE,
+    EDGE,
+    SHOW,
+    BACKGROUND,
+    FEATHER,
+    GROW,
+    CROP,
+    CONNECTIVITY,
+    ROUNDS,
+];
 
 pub static OPERATION: Operation = Operation {
-    name: "cutout",
-    title: "Cutout",
-    about: "Cut an object out of its background",
-    params: &[
-        RECT,
-        TRIMAP,
-        KEEP,
-        REMOVE,
-        HAIR,
-        STROKES,
-        GUIDE,
-        EDGE,
-        SHOW,
-        BACKGROUND,
-        FEATHER,
-        GROW,
-        CROP,
-        CONNECTIVITY,
-        ROUNDS,
-        MAP,
-    ],
-    plan,
+    output: |settings, input| Ok(view(settings)?.shape(input, Area::whole(input))),
+    size_varies: |settings| settings.flag(&CROP),
+    is_ready: |settings| settings.region(&RECT).is_some() || settings.file(&TRIMAP).is_some(),
+    draft,
+    adds_transparency: |_| true,
+    guidance: Some(Guidance { switch: GUIDE.name, prompt }),
+    ..Operation::new("cutout", "Cutout", "Cut an object out of its background", Group::Objects, PARAMS, plan)
 };
+
+inventory::submit!(Registered(&OPERATION));
+
+/// About what the CPU's planes and lists take at their peak, besides the input and the result.
+const WORKING_BYTES_A_PIXEL: usize = 10;
 
 /// All that decides which pixels are the object's.
 #[derive(Clone, PartialEq)]
@@ -118,7 +137,7 @@ struct Selection {
     rect: Area,
     /// A grey raster of the picture's size that holds the flags of `marks`.
     marks: Option<Arc<Raster>>,
-    map: Option<Arc<Map>>,
+    prior: Option<Arc<Prior>>,
     edge: Edge,
     connectivity: Connectivity,
     rounds: usize,
@@ -131,57 +150,96 @@ struct Cutout {
     view: View,
 }
 
-fn rect_and_marks(settings: &Settings, input: Shape) -> Result<(Area, Option<Raster>)> {
+fn rect_and_marks(step @ Step { settings, .. }: &Step, input: Shape) -> Result<(Area, Option<Raster>)> {
     let drawn = match settings.region(&RECT) {
-        Some(region) => Area::clipped(region.in_pixels(input.width, input.height), input).ok_or_else(|| {
+        Some(region) => region.in_pixels(input.width, input.height).clipped_to(input).ok_or_else(|| {
             Error::invalid(format!("rect {region} holds no pixel of the {}×{} picture", input.width, input.height))
         })?,
         None if settings.file(&TRIMAP).is_some() => Area::whole(input),
         None => return Err(Error::invalid("rect is missing: give X,Y,W,H around the object, or a trimap")),
     };
-    let marks = marks::gather(settings, input)?;
+    let marks = marks::gather(step, input)?;
     let rect = match &marks {
         Some(marks) if settings.file(&TRIMAP).is_some() => {
-            let possible = Area::around(marks, |mark| mark & marks::OUTSIDE == 0);
-            possible.and_then(|possible| possible.shared_with(drawn)).ok_or(Error::NothingToCut)?
+            let possible = Area::around(marks, |mark: u8| mark & marks::OUTSIDE == 0);
+            possible.and_then(|possible| possible.intersection(drawn)).ok_or(Error::NothingToCut)?
         }
         _ => drawn,
     };
     Ok((rect, marks))
 }
 
-fn plan(settings: &Settings, input: Shape) -> Result<Box<dyn Plan>> {
-    let (rect, marks) = rect_and_marks(settings, input)?;
-    let no_map = || Error::invalid("guide must be none here, where there is no model to ask");
-    let is_guided = settings.choice::<Guide>(&GUIDE)? == Guide::Model;
-    let selection = Selection {
-        rect,
-        marks: marks.map(Arc::new),
-        map: is_guided.then(|| settings.map(&MAP).cloned().ok_or_else(no_map)).transpose()?,
-        edge: settings.choice(&EDGE)?,
-        connectivity: settings.choice(&CONNECTIVITY)?,
-        rounds: settings.required(&ROUNDS, Settings::whole)? as usize,
-    };
-    let view = View {
+fn view(settings: &Settings) -> Result<View> {
+    Ok(View {
         show: settings.choice(&SHOW)?,
         background: settings.colour(&BACKGROUND),
         feather: settings.required(&FEATHER, Settings::real)?,
         grow: settings.required(&GROW, Settings::whole)? as i32,
         crop: settings.flag(&CROP),
+    })
+}
+
+fn plan(step @ Step { settings, .. }: &Step, input: Shape) -> Result<Box<dyn Plan>> {
+    let (rect, marks) = rect_and_marks(step, input)?;
+    let no_prior = || Error::invalid("guide must be none here, where there is no model to ask");
+    let selection = Selection {
+        rect,
+        marks: marks.map(Arc::new),
+        prior: step.wants_prior().then(|| step.prior.clone().ok_or_else(no_prior)).transpose()?,
+        edge: settings.choice(&EDGE)?,
+        connectivity: settings.choice(&CONNECTIVITY)?,
+        rounds: settings.required(&ROUNDS, Settings::whole)? as usize,
     };
-    Ok(Box::new(Cutout { input, selection, view }))
+    Ok(Box::new(Cutout { input, selection, view: view(settings)? }))
+}
+
+/// Only keep and remove marks go into it, for no other changes the model's answer.
+fn prompt(step: &Step, input: Shape) -> Result<Prompt> {
+    let (rect, mut marks) = rect_and_marks(step, input)?;
+    if let Some(marks) = &mut marks {
+        marks.bytes_mut().iter_mut().for_each(|mark| *mark &= marks::KEEP | marks::REMOVE);
+    }
+    Ok(Prompt { rect, marks: marks.filter(|marks| Area::around(marks, |mark: u8| mark != 0).is_some()) })
+}
+
+fn draft(settings: &Settings, Drafting { input, input_factor, .. }: Drafting) -> Result<Settings> {
+    let mut drafted = settings.scaled(input_factor);
+    if let Some(strokes) = settings.strokes(&STROKES) {
+        let in_fractions = strokes.iter().map(|stroke| stroke.in_fractions(input.size())).collect();
+        drafted.set(STROKES.name, Some(Value::Strokes(in_fractions)))?;
+    }
+    // Solving alpha nearly doubles a cutout's time, and a draft is too coarse to show it.
+    drafted.set(EDGE.name, Some(Value::Choice(Edge::Hard.word())))?;
+    Ok(drafted)
+}
+
+/// The hard mask of the object in `rect`, by colour alone and with the default settings.
+pub fn mask_by_colour(picture: &Raster, rect: Area, cancel: &Cancel) -> Result<Raster> {
+    let defaults = Settings::defaults(PARAMS);
+    let selection = Selection {
+        rect,
+        marks: None,
+        prior: None,
+        edge: Edge::Hard,
+        connectivity: defaults.choice(&CONNECTIVITY)?,
+        rounds: defaults.required(&ROUNDS, Settings::whole)? as usize,
+    };
+    let view = View { show: Show::Mask, ..view(&defaults)? };
+    Cutout { input: picture.shape(), selection, view }.run_cpu(picture, &mut Job::new(cancel))
 }
 
 impl Plan for Cutout {
     fn run_cpu(&self, input: &Raster, job: &mut Job) -> Result<Raster> {
+        ensure_memory(WORKING_BYTES_A_PIXEL * self.input.pixels())?;
         let processor = cpu::Cpu { cancel: job.cancel.clone(), simd: job.simd };
         self.run(&processor, input, self.selection.marks.as_deref(), job)
     }
 
     fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun> {
-        let (cutout, processor) = (self.clone(), cuda::Cuda::new(gpu)?);
+        let cutout = self.clone();
+        let processor = gpu::Launcher::new(gpu, self.view.feathering(self.input))?;
         let marks = self.selection.marks.as_deref().map(|marks| gpu.upload(marks)).transpose()?;
-        Ok(Box::new(move |input, job| cutout.run(&processor, input, marks.as_ref(), job)))
+        Ok(GpuRun::new(self.input, move |input, job| cutout.run(&processor, input, marks.as_ref(), job)))
     }
 
     fn core_seconds(&self) -> f64 {

@@ -5,13 +5,15 @@
 //! - *labels*: 255 on the object and 0 off it;
 //! - the *layer*: the object's own colour and its alpha, over the frame.
 
-use super::area::{Area, Frame};
-use super::coarse::{self, Advice, Cells, Models, Solver, Unstroked};
-use super::view::{View, octagon_steps};
+use super::coarse::{self, Cells, ModelPrior, Models, Solver, Unstroked};
+use super::frame::Frame;
+use super::view::{View, coverage_shape, octagon_steps};
 use super::{Connectivity, Cutout, Edge, Selection};
 use crate::error::{Error, Result};
-use crate::ops::{Job, Plan};
-use crate::raster::Raster;
+use crate::ops::Job;
+use crate::ops::blur::Blur;
+use crate::raster::Area;
+use crate::raster::{Depth, Raster};
 
 /// How far to either side of the edge alpha is solved: a share of the rectangle's size, within bounds.
 const BAND_SHARE: f64 = 1.0 / 300.0;
@@ -52,14 +54,18 @@ pub(super) trait Processor {
     fn hard_layer(&self, pixels: Self::Plane, labels: &Self::Plane) -> Result<Self::Plane>;
 
     /// The layer with alpha solved under hair marks and where `nearby` is `MIXED`, from the sure
-    /// colours within `reach`.
+    /// colours within `reach`. It also fills `fine_alpha`, if there is one.
     fn soft_layer(
         &self,
         pixels: Self::Plane,
         labels: Self::Plane,
         nearby: &Self::Plane,
         reach: i32,
+        fine_alpha: Option<&mut Self::Plane>,
     ) -> Result<Self::Plane>;
+
+    /// A 16-bit plane of zeros, of the size of `pixels`.
+    fn blank_fine_alpha(&self, pixels: &Self::Plane) -> Result<Self::Plane>;
 
     /// The object's alpha over the whole picture: the layer's, and keep strokes beyond the frame.
     fn coverage(
@@ -70,10 +76,9 @@ pub(super) trait Processor {
     ) -> Result<Self::Plane>;
 
     /// Combines each sample with the two that lie `step` to either side.
-    fn spread(&self, plane: &Self::Plane, step: [i32; 2], what: Spread) -> Result<Self::Plane>;
+    fn morph(&self, plane: &Self::Plane, step: [i32; 2], what: Morphology) -> Result<Self::Plane>;
 
-    /// Runs a plan of another operation, made for a plane of this shape.
-    fn filtered(&self, plane: &Self::Plane, plan: &dyn Plan) -> Result<Self::Plane>;
+    fn feathered(&self, coverage: &Self::Plane, blur: &Blur) -> Result<Self::Plane>;
 
     /// The least area around all that is not 0.
     fn bounds(&self, plane: &Self::Plane) -> Result<Option<Area>>;
@@ -81,14 +86,14 @@ pub(super) trait Processor {
     fn composed(&self, scene: Scene<Self::Plane>, view: &View, shown: Area) -> Result<Self::Plane>;
 }
 
-/// What `Spread::Disagreement` leaves where labels differ.
+/// What `Morphology::Boundary` leaves where labels differ.
 pub const MIXED: u8 = 128;
 
 #[derive(Clone, Copy)]
-pub enum Spread {
-    Least,
-    Greatest,
-    Disagreement,
+pub enum Morphology {
+    Erode,
+    Dilate,
+    Boundary,
 }
 
 /// A wisp is a run of pixels that stand out from the mean around them, have the object's colours
@@ -105,6 +110,8 @@ pub struct Wisps<'a, Plane> {
 
 pub struct Layer<Plane> {
     pub plane: Plane,
+    /// For a picture of more than 8 bits: alpha in 16 where it was solved, and 0 elsewhere.
+    pub fine_alpha: Option<Plane>,
     pub area: Area,
 }
 
@@ -159,21 +166,21 @@ impl Cutout {
         for level in 0..means_level {
             pyramid.push(processor.halved(&pyramid[level])?);
         }
-        reach(job, 0.1)?;
+        report_progress(job, 0.1)?;
 
         let top = processor.download(&pyramid[frame.halvings])?;
         let samples = processor.download(&processor.sampled(&pyramid[0], frame.cells)?)?;
         let cells = Cells::new(&top, frame, connectivity);
-        let advice = self.selection.map.as_ref().map(|map| Advice::new(map, &frame, self.input));
+        let model_prior = self.selection.prior.as_ref().map(|prior| ModelPrior::new(prior, &frame, self.input));
         let (rough, models) =
-            coarse::cut(&cells, &samples, advice, processor.solver(&cells)?, rounds, unstroked, &job.cancel)?;
+            coarse::cut(&cells, &samples, model_prior, processor.solver(&cells)?, rounds, unstroked, &job.cancel)?;
         let rough = processor.upload(cells.enlarged(&rough, top.shape()))?;
-        reach(job, 0.2)?;
+        report_progress(job, 0.2)?;
 
         let mut labels = processor.refined(&pyramid[frame.halvings], &rough, 0, connectivity)?;
         for level in (0..frame.halvings).rev() {
             labels = processor.refined(&pyramid[level], &labels, 1, connectivity)?;
-            reach(job, 0.2 + 0.15 / (level + 1) as f32)?;
+            report_progress(job, 0.2 + 0.15 / (level + 1) as f32)?;
         }
         let wisps = Wisps {
             pixels: &pyramid[0],
@@ -185,20 +192,28 @@ impl Cutout {
             least_pixels: 1 << means_level,
         };
         let labels = processor.with_wisps(labels, &wisps)?;
-        reach(job, 0.45)?;
+        report_progress(job, 0.45)?;
 
         let pixels = pyramid.swap_remove(0);
         drop(pyramid);
+        let is_deep = edge == Edge::Soft && coverage_shape(self.input).depth == Depth::U16;
+        let mut fine_alpha = is_deep.then(|| processor.blank_fine_alpha(&pixels)).transpose()?;
         let plane = match edge {
             Edge::Hard => processor.hard_layer(pixels, &labels)?,
             Edge::Soft => {
-                let [least, most] = if self.selection.map.is_some() { GUIDED_BAND_RADII } else { BAND_RADII };
+                let [least, most] = if self.selection.prior.is_some() { GUIDED_BAND_RADII } else { BAND_RADII };
                 let radius = ((rect.size() * BAND_SHARE) as i32).clamp(least, most);
-                let nearby = spread(processor, &labels, radius, Spread::Disagreement)?;
-                processor.soft_layer(pixels, labels, &nearby, (rect.size() * REACH_SHARE) as i32 + 4 * radius)?
+                let nearby = morph(processor, &labels, radius, Morphology::Boundary)?;
+                processor.soft_layer(
+                    pixels,
+                    labels,
+                    &nearby,
+                    (rect.size() * REACH_SHARE) as i32 + 4 * radius,
+                    fine_alpha.as_mut(),
+                )?
             }
         };
-        Ok(Layer { plane, area: frame.area })
+        Ok(Layer { plane, fine_alpha, area: frame.area })
     }
 
     fn show<P: Processor>(
@@ -212,13 +227,13 @@ impl Cutout {
         let mut coverage = processor.coverage(input, marks, layer)?;
         let object = processor.bounds(&coverage)?.ok_or(Error::NothingToCut)?;
         if self.view.grow != 0 {
-            let what = if self.view.grow > 0 { Spread::Greatest } else { Spread::Least };
-            coverage = spread(processor, &coverage, self.view.grow.abs(), what)?;
+            let what = if self.view.grow > 0 { Morphology::Dilate } else { Morphology::Erode };
+            coverage = morph(processor, &coverage, self.view.grow.abs(), what)?;
         }
-        if let Some(blur) = self.view.feathering(self.input)? {
-            coverage = processor.filtered(&coverage, blur.as_ref())?;
+        if let Some(blur) = self.view.feathering(self.input) {
+            coverage = processor.feathered(&coverage, &blur)?;
         }
-        reach(job, 0.95)?;
+        report_progress(job, 0.95)?;
         let shown = match self.view.crop {
             true => processor.bounds(&coverage)?.unwrap_or(object),
             false => Area::whole(self.input),
@@ -228,13 +243,13 @@ impl Cutout {
 }
 
 /// Combines each sample with all those within `radius`, which is at least 1.
-fn spread<P: Processor>(processor: &P, plane: &P::Plane, radius: i32, what: Spread) -> Result<P::Plane> {
+fn morph<P: Processor>(processor: &P, plane: &P::Plane, radius: i32, what: Morphology) -> Result<P::Plane> {
     let steps = octagon_steps(radius);
-    let first = processor.spread(plane, steps[0], what)?;
-    steps[1..].iter().try_fold(first, |plane, &step| processor.spread(&plane, step, what))
+    let first = processor.morph(plane, steps[0], what)?;
+    steps[1..].iter().try_fold(first, |plane, &step| processor.morph(&plane, step, what))
 }
 
-fn reach(job: &Job, progress: f32) -> Result<()> {
+fn report_progress(job: &Job, progress: f32) -> Result<()> {
     job.cancel.set_progress(progress);
     job.cancel.check()
 }

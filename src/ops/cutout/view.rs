@@ -1,9 +1,9 @@
 //! How a finished selection is shown.
 
-use super::area::Area;
-use crate::error::Result;
-use crate::ops::{Plan, Step};
+use crate::imgproc::border::Border;
+use crate::ops::blur::Blur;
 use crate::param::choices;
+use crate::raster::Area;
 use crate::raster::{Channels, Depth, Shape};
 
 choices! {
@@ -26,10 +26,9 @@ pub struct View {
 
 impl View {
     /// The blur that fades the edge to nearly nothing at `feather` pixels, unless that is too fine to see.
-    pub fn feathering(&self, picture: Shape) -> Result<Option<Box<dyn Plan>>> {
+    pub fn feathering(&self, picture: Shape) -> Option<Blur> {
         let sigma = self.feather / 2.0;
-        let coverage = Shape { channels: Channels::Grey, depth: Depth::U8, ..picture };
-        (sigma >= 0.1).then(|| Step::from_words(&format!("blur sigma={sigma}"))?.plan(coverage)).transpose()
+        (sigma >= 0.1).then(|| Blur::new(coverage_shape(picture), sigma, Border::Mirror))
     }
 
     /// The result for the part `shown` of an input.
@@ -41,6 +40,15 @@ impl View {
             (Show::Tint | Show::Outline, _) => Channels::new(true, input.channels.has_alpha()),
         };
         input.with_size(shown.width(), shown.height()).with_channels(channels)
+    }
+}
+
+/// The object's alpha has 16 bits, unless the picture has only 8.
+pub fn coverage_shape(picture: Shape) -> Shape {
+    Shape {
+        channels: Channels::Grey,
+        depth: if picture.depth == Depth::U8 { Depth::U8 } else { Depth::U16 },
+        ..picture
     }
 }
 

@@ -1,17 +1,17 @@
 //! Difference of Gaussians, on any octave of the Gaussian pyramid.
 
 mod cpu;
-mod cuda;
+mod gpu;
 #[cfg(test)]
 mod tests;
 
-use super::shared::border::{BORDER, Border};
-use super::shared::gaussian::{Gaussian, SIGMAS};
-use super::shared::planes::luma_at;
-use super::{GpuRun, Job, Operation, Plan};
+use super::{GpuRun, Group, Job, Operation, Plan, Registered, Step};
 use crate::cancel::Cancel;
-use crate::cuda::Gpu;
 use crate::error::Result;
+use crate::gpu::Gpu;
+use crate::imgproc::border::{BORDER, Border};
+use crate::imgproc::gaussian::{Gaussian, SIGMAS};
+use crate::imgproc::planes::luma_at;
 use crate::param::{Choice, Domain, PIXELS, Param, Settings, choices};
 use crate::raster::{Channels, Raster, Shape};
 
@@ -44,12 +44,18 @@ const OCTAVE: Param =
         .default("0");
 
 pub static OPERATION: Operation = Operation {
-    name: "dog",
-    title: "DoG",
-    about: "Find blobs and lines of a chosen size, by a difference of Gaussians",
-    params: &[SIGMA1, SIGMA2, SHOW, GAIN, OCTAVE, BORDER],
-    plan,
+    output: |settings, input| Ok(Sheet::new(settings, input)?.shape),
+    ..Operation::new(
+        "dog",
+        "DoG",
+        "Find blobs and lines of a chosen size, by a difference of Gaussians",
+        Group::Edges,
+        &[SIGMA1, SIGMA2, SHOW, GAIN, OCTAVE, BORDER],
+        plan,
+    )
 };
+
+inventory::submit!(Registered(&OPERATION));
 
 /// The sheet stops before an octave whose shorter side is under this.
 const SMALLEST_OCTAVE: usize = 8;
@@ -62,29 +68,49 @@ struct Dog {
     show: Show,
     gain: f32,
     first_octave: usize,
-    /// Where each octave from the first goes in the result: one, unless the result is a sheet.
-    corners: Vec<[usize; 2]>,
-    output: Shape,
+    sheet: Sheet,
 }
 
-fn plan(settings: &Settings, input: Shape) -> Result<Box<dyn Plan>> {
-    let (border, show) = (settings.choice(&BORDER)?, settings.choice(&SHOW)?);
-    let gaussian = |sigma| settings.required(sigma, Settings::real).map(|sigma| Gaussian::new(sigma, border));
-    let first_octave = settings.required(&OCTAVE, Settings::whole)? as usize;
-    let first = (0..first_octave)
-        .fold(input.with_channels(Channels::new(false, input.channels.has_alpha())), |shape, _| halved(shape));
+/// The result's layout. It holds one octave, unless the whole pyramid is shown.
+#[derive(Clone)]
+struct Sheet {
+    shape: Shape,
+    /// Where each octave from the first goes.
+    corners: Vec<[usize; 2]>,
+}
 
-    // The first octave stands at the left, and the rest in a column beside it.
-    let (mut corners, mut output, mut top, mut octave) = (vec![[0, 0]], first, 0, halved(first));
-    while show == Show::Pyramid && octave.width.min(octave.height) >= SMALLEST_OCTAVE {
-        corners.push([first.width, top]);
-        top += octave.height;
-        output = output.with_size(output.width.max(first.width + octave.width), output.height.max(top));
-        octave = halved(octave);
+impl Sheet {
+    /// The first octave stands at the left, and the rest in a column beside it.
+    fn new(settings: &Settings, input: Shape) -> Result<Self> {
+        let luma = input.with_channels(Channels::new(false, input.channels.has_alpha()));
+        let first = (0..settings.required(&OCTAVE, Settings::whole)?).fold(luma, |shape, _| halved(shape));
+        let is_pyramid = settings.choice::<Show>(&SHOW)? == Show::Pyramid;
+        let mut shape = first;
+        let mut corners = vec![[0, 0]];
+        let mut top = 0;
+        let mut octave = halved(first);
+        while is_pyramid && octave.width.min(octave.height) >= SMALLEST_OCTAVE {
+            corners.push([first.width, top]);
+            top += octave.height;
+            shape = shape.with_size(shape.width.max(first.width + octave.width), shape.height.max(top));
+            octave = halved(octave);
+        }
+        Ok(Self { shape: shape.checked()?, corners })
     }
-    let (gaussians, gain) =
-        ([gaussian(&SIGMA1)?, gaussian(&SIGMA2)?], settings.required(&GAIN, Settings::real)? as f32);
-    Ok(Box::new(Dog { input, gaussians, border, show, gain, first_octave, corners, output: output.checked()? }))
+}
+
+fn plan(Step { settings, .. }: &Step, input: Shape) -> Result<Box<dyn Plan>> {
+    let border = settings.choice(&BORDER)?;
+    let gaussian = |sigma| settings.required(sigma, Settings::real).map(|sigma| Gaussian::new(sigma, border));
+    Ok(Box::new(Dog {
+        input,
+        gaussians: [gaussian(&SIGMA1)?, gaussian(&SIGMA2)?],
+        border,
+        show: settings.choice(&SHOW)?,
+        gain: settings.required(&GAIN, Settings::real)? as f32,
+        first_octave: settings.required(&OCTAVE, Settings::whole)? as usize,
+        sheet: Sheet::new(settings, input)?,
+    }))
 }
 
 fn halved(shape: Shape) -> Shape {
@@ -97,16 +123,16 @@ impl Plan for Dog {
     }
 
     fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun> {
-        cuda::prepare(self, gpu)
+        gpu::prepare(self, gpu)
     }
 
     fn core_seconds(&self) -> f64 {
-        self.gaussians.iter().map(|gaussian| gaussian.core_seconds(self.output.pixels())).sum()
+        self.gaussians.iter().map(|gaussian| gaussian.core_seconds(self.sheet.shape.pixels())).sum()
     }
 
     fn probe(&self, input: &Raster, x: usize, y: usize) -> Vec<(&'static str, f64)> {
         let Some((later, [left, top])) =
-            self.corners.iter().copied().enumerate().rfind(|(_, [left, top])| x >= *left && y >= *top)
+            self.sheet.corners.iter().copied().enumerate().rfind(|(_, [left, top])| x >= *left && y >= *top)
         else {
             return Vec::new();
         };

@@ -2,13 +2,16 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::ops::testing::reference::{Plane, bell};
-use crate::ops::testing::{assert_same, assert_within, borders, noise, on_cpu, on_gpu, rasters, seeded, step};
+use crate::ops::testing::{
+    assert_same, assert_within, borders, noise, on_cpu, on_gpu, rasters, seeded, step, wild_rasters,
+};
 use crate::raster::{Channels, Depth, Shape};
 
 fn halved(plane: &Plane, border: &str) -> Plane {
     let binomial = [1.0, 4.0, 6.0, 4.0, 1.0].map(|weight| weight / 16.0);
     let smooth = plane.correlated(&binomial, &binomial, border).rounded();
     Plane::from_fn(plane.width.div_ceil(2), plane.height.div_ceil(2), |x, y| smooth.at(2 * x, 2 * y))
+        .like(plane.is_float)
 }
 
 proptest! {
@@ -33,6 +36,8 @@ proptest! {
                 _ if channel == 1 => Some(alpha.at(x, y)),
                 "abs" => Some(difference.abs()),
                 "signed" => Some(f64::from(shape.depth.mid_grey()) + difference),
+                _ if shape.depth.is_float() => ((strength - 4.0).abs() > 0.01)
+                    .then(|| if strength < 4.0 { 0.0 } else { strength.powi(2).min(255.0) * per_level }),
                 _ if (strength - strength.round()).abs() < 0.01 => None,
                 _ => Some(if strength < 4.0 { 0.0 } else { strength.floor().powi(2) * per_level }),
             }
@@ -44,7 +49,7 @@ proptest! {
     #[test]
     #[ignore = "needs a GPU"]
     fn both_processors_agree(
-        input in rasters(1200, 50), sigma1 in 0.1..4.0, sigma2 in prop_oneof![4 => 0.1..9.0, 1 => 9.0..250.0], octave in 0..3,
+        input in wild_rasters(1200, 50), sigma1 in 0.1..4.0, sigma2 in prop_oneof![4 => 0.1..9.0, 1 => 9.0..250.0], octave in 0..3,
         show in select(&["abs", "signed", "points", "pyramid"]), border in borders(),
     ) {
         let step = step(&format!("dog sigma1={sigma1} sigma2={sigma2} gain=2.3 octave={octave} show={show} border={border}"));

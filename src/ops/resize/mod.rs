@@ -1,8 +1,8 @@
 //! Resizing, with pixel centres and antialiasing as in Pillow.
 
 mod cpu;
-mod cuda;
-mod cuda_texture;
+mod gpu;
+mod gpu_texture;
 mod passes;
 #[cfg(test)]
 mod tests;
@@ -11,13 +11,14 @@ mod weights;
 
 use passes::Pass;
 
-use super::shared::border::Border;
-use super::shared::light::LinearLight;
-use super::{GpuRun, Job, Operation, Plan};
-use crate::cuda::Gpu;
+use super::{Drafting, GpuRun, Group, Job, Operation, Plan, Registered, Step};
+use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::param::{Choice, Domain, PIXELS, Param, Settings, choices};
-use crate::raster::{Raster, Shape};
+use crate::gpu::Gpu;
+use crate::imgproc::border::Border;
+use crate::imgproc::linear_light::LinearLight;
+use crate::param::{Choice, Domain, PIXELS, Param, Settings, Value, choices};
+use crate::raster::{Raster, Shape, ensure_memory};
 
 choices! {
     enum Filter {
@@ -36,27 +37,40 @@ const HEIGHT: Param =
     Param::new("height", "Height", SIDES, "The result's height; alone, it keeps the aspect").unit(PIXELS);
 const SCALE: Param =
     Param::new("scale", "Scale", Domain::Real { min: 0.0001, max: 10_000.0 }, "What both sides are multiplied by")
-        .unit("×");
+        .unit("×")
+        .excludes(&["width", "height"]);
 const FILTER: Param =
     Param::new("filter", "Filter", Filter::DOMAIN, "How pixels are mixed; texture is the GPU's own bilinear sampling")
         .default("lanczos3");
 const NO_ANTIALIAS: Param =
-    Param::new("no-antialias", "No antialiasing", Domain::Flag, "Keep the filter's width when reducing");
+    Param::new("no-antialias", "No antialiasing", Domain::Flag, "Keep the filter's width when reducing").advanced();
 const LINEAR_LIGHT: Param = Param::new(
     "linear-light",
     "Linear light",
     Domain::Flag,
     "Mix in linear sRGB, which keeps fine detail's brightness",
-);
-const WRAP: Param = Param::new("wrap", "Wrap", Domain::Flag, "Let the texture filter wrap round the edges");
+)
+.advanced();
+const WRAP: Param = Param::new("wrap", "Wrap", Domain::Flag, "Let the texture filter wrap round the edges").advanced();
 
 pub static OPERATION: Operation = Operation {
-    name: "resize",
-    title: "Resize",
-    about: "Reduce or enlarge",
-    params: &[WIDTH, HEIGHT, SCALE, FILTER, NO_ANTIALIAS, LINEAR_LIGHT, WRAP],
-    plan,
+    starts_with: "scale=0.5",
+    output: output_shape,
+    draft,
+    ..Operation::new(
+        "resize",
+        "Resize",
+        "Reduce or enlarge",
+        Group::Geometry,
+        &[WIDTH, HEIGHT, SCALE, FILTER, NO_ANTIALIAS, LINEAR_LIGHT, WRAP],
+        plan,
+    )
 };
+
+inventory::submit!(Registered(&OPERATION));
+
+/// The most that the weights take, for each pixel along the longer of an axis's input and output.
+const TABLE_BYTES_A_PIXEL: usize = 48;
 
 struct Resize {
     input: Shape,
@@ -65,8 +79,10 @@ struct Resize {
     linear: Option<LinearLight>,
 }
 
-fn plan(settings: &Settings, input: Shape) -> Result<Box<dyn Plan>> {
-    let (output, filter) = (output_shape(settings, input)?, settings.choice(&FILTER)?);
+fn plan(Step { settings, .. }: &Step, input: Shape) -> Result<Box<dyn Plan>> {
+    let output = output_shape(settings, input)?;
+    let filter = settings.choice(&FILTER)?;
+    ensure_memory(TABLE_BYTES_A_PIXEL * (input.width.max(output.width) + input.height.max(output.height)))?;
     let passes = match filter {
         Filter::Nearest => vec![passes::nearest(input, output)],
         Filter::Texture => {
@@ -75,7 +91,28 @@ fn plan(settings: &Settings, input: Shape) -> Result<Box<dyn Plan>> {
         }
         _ => passes::filtered(input, output, filter, !settings.flag(&NO_ANTIALIAS)),
     };
-    Ok(Box::new(Resize { input, passes, linear: settings.flag(&LINEAR_LIGHT).then(|| LinearLight::new(input.depth)) }))
+    Ok(Box::new(Resize {
+        input,
+        passes,
+        linear: settings.flag(&LINEAR_LIGHT).then(|| LinearLight::new(input.depth)).flatten(),
+    }))
+}
+
+/// A quick, antialiased copy at another size, for thumbnails and drafts.
+pub fn rescaled(input: &Raster, [width, height]: [usize; 2], cancel: &Cancel) -> Result<Raster> {
+    let passes =
+        passes::filtered(input.shape(), input.shape().with_size(width, height).checked()?, Filter::Bilinear, true);
+    Resize { input: input.shape(), passes, linear: None }.run_cpu(input, &mut Job::new(cancel))
+}
+
+/// The draft of a thumbnail is that thumbnail and not a speck, so the size follows the result's factor.
+fn draft(settings: &Settings, Drafting { input, output_factor, .. }: Drafting) -> Result<Settings> {
+    let mut drafted = settings.clone();
+    drafted.set(SCALE.name, None)?;
+    for (side, length) in [&WIDTH, &HEIGHT].into_iter().zip(output_shape(settings, input)?.size()) {
+        drafted.set(side.name, Some(Value::Whole(((length as f64 * output_factor).round() as i64).max(1))))?;
+    }
+    Ok(drafted)
 }
 
 fn output_shape(settings: &Settings, input: Shape) -> Result<Shape> {
@@ -106,7 +143,7 @@ impl Plan for Resize {
     }
 
     fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun> {
-        cuda::prepare(self, gpu)
+        gpu::prepare(self, gpu)
     }
 
     fn tolerance(&self) -> u32 {

@@ -18,6 +18,16 @@ pub enum Pass {
     Texture(Sampling),
 }
 
+impl Pass {
+    pub fn output(&self, input: Shape) -> Shape {
+        match self {
+            Self::Pick(Pick { columns, rows }) => input.with_size(columns.len(), rows.len()),
+            Self::Mix(mix) | Self::Stretch(mix) => input.with_size(mix.across.outputs(), mix.down.outputs()),
+            Self::Texture(Sampling { places: [across, down], .. }) => input.with_size(across.len(), down.len()),
+        }
+    }
+}
+
 /// Copies the source pixels at these columns and rows.
 pub struct Pick {
     pub columns: Vec<u32>,
@@ -61,8 +71,10 @@ pub fn filtered(input: Shape, output: Shape, filter: Filter, antialias: bool) ->
         size[0] = target[0];
     }
     let last = mix(size, target, filter);
-    let blends_pairs =
-        matches!(filter, Filter::Bilinear | Filter::Area) && [last.across.taps, last.down.taps] == [2, 2];
+    // That shortcut multiplies by weights of zero, which would spread a float's infinity.
+    let blends_pairs = !input.depth.is_float()
+        && matches!(filter, Filter::Bilinear | Filter::Area)
+        && [last.across.taps, last.down.taps] == [2, 2];
     passes.push(if blends_pairs && target[1] > size[1] { Pass::Stretch(last) } else { Pass::Mix(last) });
     passes
 }

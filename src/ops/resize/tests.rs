@@ -3,9 +3,9 @@ use std::f64::consts::PI;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::compare::difference;
+use crate::compare::{Tolerance, difference};
 use crate::ops::testing::reference::{Taps, by_alpha};
-use crate::ops::testing::{assert_same, assert_within, noise, on_cpu, on_gpu, rasters, seeded, step};
+use crate::ops::testing::{assert_same, assert_within, noise, on_cpu, on_gpu, rasters, seeded, step, wild_rasters};
 use crate::raster::{Channels, Depth, Raster, Shape};
 
 const MIXING: &[&str] = &["bilinear", "bicubic", "lanczos3", "area"];
@@ -66,7 +66,7 @@ proptest! {
     #[test]
     #[ignore = "needs a GPU"]
     fn both_processors_agree(
-        input in rasters(1500, 40), width in prop_oneof![1..9, 1..1800], height in 1..50, linear: bool, no_antialias: bool,
+        input in wild_rasters(1500, 40), width in prop_oneof![1..9, 1..1800], height in 1..50, linear: bool, no_antialias: bool,
         filter in select(&["nearest", "bilinear", "bicubic", "lanczos3", "area"]),
     ) {
         let step = step(&format!("resize width={width} height={height} filter={filter} linear-light={linear} no-antialias={no_antialias}"));
@@ -77,7 +77,7 @@ proptest! {
     #[ignore = "needs a GPU"]
     fn the_texture_unit_is_within_a_level(input in rasters(5000, 12), width in 1..5000, height in 1..20, wrap: bool, linear: bool) {
         let step = step(&format!("resize width={width} height={height} filter=texture wrap={wrap} linear-light={linear}"));
-        let found = difference(&on_gpu(&step, &input), &on_cpu(&step, &input), 1).unwrap();
+        let found = difference(&on_gpu(&step, &input), &on_cpu(&step, &input), Tolerance::levels(1)).unwrap();
         prop_assert_eq!(found.differing_pixels, 0, "{:?}", found);
     }
 }
@@ -131,4 +131,14 @@ fn a_derived_side_is_rounded_and_never_empty() {
 fn a_result_past_the_limit_is_refused() {
     let error = step("resize width=100000 height=100000").plan(grey(&[0]).shape()).err().unwrap();
     assert!(error.to_string().contains("limit"), "{error}");
+}
+
+#[test]
+fn an_infinity_reaches_only_the_pixels_that_draw_on_it() {
+    let mut values = [-2.5; 40];
+    values[20] = f32::INFINITY;
+    let result =
+        on_cpu(&step("resize width=80 height=2 filter=area"), &Raster::from_samples(40, 1, Channels::Grey, &values));
+    assert_within(&result, 0.0, "beside it", |x, _, _| (x / 2 != 20).then_some(-2.5));
+    assert_eq!(result.value(41, 1, 0), f32::INFINITY);
 }

@@ -2,9 +2,10 @@
 
 use crate::cpu::fill_bands;
 use crate::error::Result;
+use crate::imgproc::border::Border;
+use crate::imgproc::linear_light::LinearLight;
+use crate::imgproc::premultiply::{pack, unpack, with_alpha_stride};
 use crate::ops::Job;
-use crate::ops::shared::border::Border;
-use crate::ops::shared::light::{LinearLight, pack, unpack, with_alpha_stride};
 use crate::raster::{Raster, Shape, with_sample};
 
 /// The unit places a sample to this fraction of a pixel.

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::ops::Range;
 
 use super::Filter;
-use crate::ops::shared::group::{GROUP, Tap};
+use crate::imgproc::group::{GROUP, Tap};
 
 #[derive(Clone)]
 pub struct Weights {
@@ -22,7 +22,7 @@ impl Weights {
         }
         let scale = source as f64 / target as f64;
         let widening = if antialias { scale.max(1.0) } else { 1.0 };
-        let reach = match filter {
+        let radius = match filter {
             Filter::Area => (scale + 1.0) / 2.0,
             Filter::Lanczos3 => 3.0 * widening,
             Filter::Bicubic => 2.0 * widening,
@@ -31,10 +31,10 @@ impl Weights {
         // In source indices, so that a pixel's own centre is a whole number.
         let centre = |output: usize| (output as f64 + 0.5) * scale - 0.5;
         let covered = |output| {
-            ((centre(output) - reach).floor() + 1.0) as usize..((centre(output) + reach).ceil() as usize).min(source)
+            ((centre(output) - radius).floor() + 1.0) as usize..((centre(output) + radius).ceil() as usize).min(source)
         };
         let height = |distance: f64| match filter {
-            Filter::Area => (reach - distance).min(scale).min(1.0),
+            Filter::Area => (radius - distance).min(scale).min(1.0),
             _ => curve(filter, distance / widening),
         };
 
@@ -94,7 +94,7 @@ impl Weights {
     }
 }
 
-/// At a distance inside the filter's reach.
+/// At a distance inside the filter's radius.
 fn curve(filter: Filter, x: f64) -> f64 {
     match filter {
         Filter::Lanczos3 if x > 0.0 => 3.0 * (PI * x).sin() * (PI * x / 3.0).sin() / (PI * x).powi(2),

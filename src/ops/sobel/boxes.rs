@@ -7,8 +7,8 @@ use super::Sobel;
 use super::view::View;
 use crate::cpu::{Level, Scratch, Windows, fill_bands, prefetch_ahead, simd};
 use crate::error::Result;
+use crate::imgproc::border::Border;
 use crate::ops::Job;
-use crate::ops::shared::border::Border;
 use crate::raster::Raster;
 
 /// The widest vector's bytes, and a pixel to either side.

@@ -1,8 +1,7 @@
-use std::ops::{Add, Mul, Shr};
-
 use super::{Size, Sobel, boxes};
 use crate::cpu::{Level, Scratch, fill_bands, simd};
 use crate::error::Result;
+use crate::imgproc::sum::{Sum, Weighable};
 use crate::ops::Job;
 use crate::param::Choice;
 use crate::raster::{Depth, Raster, Sample};
@@ -11,32 +10,6 @@ const BAND: usize = 64;
 /// Pixels finished at a time, so that their sums stay in the first-level cache.
 const PIECE: usize = 1024;
 const BLOCK: usize = 32;
-
-/// An integer wide enough for the sums. Where 16 bits do, a vector holds twice as many.
-trait Sum:
-    bytemuck::Pod
-    + Default
-    + Send
-    + From<i16>
-    + Into<i32>
-    + Add<Output = Self>
-    + Mul<Output = Self>
-    + Shr<u32, Output = Self>
-{
-    fn of(level: u32) -> Self;
-}
-
-impl Sum for i16 {
-    fn of(level: u32) -> Self {
-        level as Self
-    }
-}
-
-impl Sum for i32 {
-    fn of(level: u32) -> Self {
-        level as Self
-    }
-}
 
 pub fn run(sobel: &Sobel, grey: &Raster, job: &Job) -> Result<Raster> {
     match (grey.shape().depth, sobel.size) {
@@ -47,10 +20,13 @@ pub fn run(sobel: &Sobel, grey: &Raster, job: &Job) -> Result<Raster> {
         (Depth::U16, Size::Three) => run_as::<u16, i32, 3>(sobel, grey, job),
         (Depth::U16, Size::Five) => run_as::<u16, i32, 5>(sobel, grey, job),
         (Depth::U16, Size::Seven) => run_as::<u16, i32, 7>(sobel, grey, job),
+        (Depth::F32(_), Size::Three) => run_as::<f32, f32, 3>(sobel, grey, job),
+        (Depth::F32(_), Size::Five) => run_as::<f32, f32, 5>(sobel, grey, job),
+        (Depth::F32(_), Size::Seven) => run_as::<f32, f32, 7>(sobel, grey, job),
     }
 }
 
-fn run_as<T: Sample, S: Sum, const SIZE: usize>(sobel: &Sobel, grey: &Raster, job: &Job) -> Result<Raster> {
+fn run_as<T: Sample, S: Sum<T>, const SIZE: usize>(sobel: &Sobel, grey: &Raster, job: &Job) -> Result<Raster> {
     let (shape, level, radius) = (grey.shape().with_channels(sobel.view.channels()), job.simd, SIZE as isize / 2);
     let mut output = Raster::for_overwrite(shape);
     let scratch = || Window::<S, SIZE>::new(shape.width);
@@ -67,7 +43,7 @@ fn run_as<T: Sample, S: Sum, const SIZE: usize>(sobel: &Sobel, grey: &Raster, jo
     Ok(output)
 }
 
-fn show<T: Sample, S: Sum>(sobel: &Sobel, gx: &[S], gy: &[S], output: &mut [T], level: Level) {
+fn show<T: Sample, S: Sum<T>>(sobel: &Sobel, gx: &[S], gy: &[S], output: &mut [T], level: Level) {
     simd!(level, _simd => sobel.view.fill(gx, gy, output));
 }
 
@@ -79,7 +55,7 @@ struct Window<S, const SIZE: usize> {
     sums: [Scratch<S>; 4],
 }
 
-impl<S: Sum, const SIZE: usize> Window<S, SIZE> {
+impl<S: Weighable, const SIZE: usize> Window<S, SIZE> {
     const WEIGHTS: [&'static [i16]; 2] = Size::ALL[SIZE / 2 - 1].weights();
 
     fn new(width: usize) -> Self {
@@ -92,7 +68,10 @@ impl<S: Sum, const SIZE: usize> Window<S, SIZE> {
     }
 
     /// Drops the top row, and adds row `y` at the bottom.
-    fn push<T: Sample>(&mut self, &Sobel { smooth, border, .. }: &Sobel, grey: &Raster, y: isize, level: Level) {
+    fn push<T: Sample>(&mut self, &Sobel { smooth, border, .. }: &Sobel, grey: &Raster, y: isize, level: Level)
+    where
+        S: Sum<T>,
+    {
         let centre = border.index(y, grey.height()) as isize;
         let [above, middle, below] =
             [-1, 0, 1].map(|offset| grey.row::<T>(border.index(centre + offset, grey.height())));
@@ -100,15 +79,15 @@ impl<S: Sum, const SIZE: usize> Window<S, SIZE> {
         let (row, columns) = (&mut self.rows[SIZE - 1][SIZE / 2..], &mut self.smoothed_columns[..]);
         simd!(level, _simd => if smooth {
             for (((sum, above), middle), below) in columns[1..].iter_mut().zip(above).zip(middle).zip(below) {
-                *sum = S::of(above.level() + 2 * middle.level() + below.level());
+                *sum = S::of(*above) + S::of(*middle) * S::from(2) + S::of(*below);
             }
             border.fill_margins(columns, 1, 1);
             for (sample, &[left, middle, right]) in row.iter_mut().zip(columns.array_windows()) {
-                *sample = (left + middle + middle + right + S::from(8)) >> 4;
+                *sample = (left + middle * S::from(2) + right).shifted(4);
             }
         } else {
             for (sample, level) in row.iter_mut().zip(middle) {
-                *sample = S::of(level.level());
+                *sample = S::of(*level);
             }
         });
         border.fill_margins(&mut self.rows[SIZE - 1][..grey.width() + SIZE - 1], SIZE / 2, 1);
@@ -129,7 +108,7 @@ impl<S: Sum, const SIZE: usize> Window<S, SIZE> {
 
 /// Works in whole blocks, so all the slices have a block to spare past `count`.
 #[inline(always)]
-fn weigh<S: Sum, const SIZE: usize>(lines: [&[S]; SIZE], weights: &[i16], count: usize, output: &mut [S]) {
+fn weigh<S: Weighable, const SIZE: usize>(lines: [&[S]; SIZE], weights: &[i16], count: usize, output: &mut [S]) {
     for (block, start) in output.as_chunks_mut::<BLOCK>().0.iter_mut().zip((0..count).step_by(BLOCK)) {
         let mut sums = [S::default(); BLOCK];
         for (line, weight) in lines.iter().zip(weights) {

@@ -2,20 +2,20 @@
 
 mod boxes;
 mod cpu;
-mod cuda;
+mod gpu;
 #[cfg(test)]
 mod tests;
 mod view;
 
 use view::{Show, View};
 
-use super::shared::border::{BORDER, Border};
-use super::shared::planes::{self, luma_at};
-use super::{GpuRun, Job, Operation, Plan};
-use crate::cuda::Gpu;
+use super::{GpuRun, Group, Job, Operation, Plan, Registered, Step};
 use crate::error::Result;
+use crate::gpu::Gpu;
+use crate::imgproc::border::{BORDER, Border};
+use crate::imgproc::planes::{self, luma_at};
 use crate::param::{Choice, Domain, Param, Settings, choices};
-use crate::raster::{Depth, Raster, Shape};
+use crate::raster::{Channels, Depth, Raster, Shape};
 
 choices! {
     enum Smooth {
@@ -74,12 +74,11 @@ const THRESHOLD: Param = Param::new(
 );
 
 pub static OPERATION: Operation = Operation {
-    name: "sobel",
-    title: "Sobel",
-    about: "Find edges",
-    params: &[SMOOTH, SIZE, SHOW, GAIN, THRESHOLD, BORDER],
-    plan,
+    output,
+    ..Operation::new("sobel", "Sobel", "Find edges", Group::Edges, &[SMOOTH, SIZE, SHOW, GAIN, THRESHOLD, BORDER], plan)
 };
+
+inventory::submit!(Registered(&OPERATION));
 
 #[derive(Clone, Copy)]
 struct Sobel {
@@ -90,7 +89,12 @@ struct Sobel {
     view: View,
 }
 
-fn plan(settings: &Settings, input: Shape) -> Result<Box<dyn Plan>> {
+fn output(settings: &Settings, input: Shape) -> Result<Shape> {
+    let has_hue = settings.choice::<Show>(&SHOW)? == Show::Direction;
+    Ok(input.with_channels(Channels::new(has_hue, input.channels.has_alpha())))
+}
+
+fn plan(Step { settings, .. }: &Step, input: Shape) -> Result<Box<dyn Plan>> {
     let size: Size = settings.choice(&SIZE)?;
     let gain = settings.required(&GAIN, Settings::real)? / size.strength();
     let view = View::new(settings.choice(&SHOW)?, gain, settings.real(&THRESHOLD), input.depth);
@@ -100,21 +104,22 @@ fn plan(settings: &Settings, input: Shape) -> Result<Box<dyn Plan>> {
 
 impl Sobel {
     /// The definition: gx and gy at one pixel, before they are scaled.
-    fn gradient_at(&self, input: &Raster, x: usize, y: usize) -> [i32; 2] {
-        let correlate = |[x, y]: [usize; 2], across: &[i16], down: &[i16], level: &dyn Fn([usize; 2]) -> i32| -> i32 {
+    fn gradient_at(&self, input: &Raster, x: usize, y: usize) -> [f64; 2] {
+        let correlate = |[x, y]: [usize; 2], across: &[i16], down: &[i16], level: &dyn Fn([usize; 2]) -> f64| -> f64 {
             let place = |centre: usize, tap: usize, length| {
                 self.border.index((centre + tap) as isize - across.len() as isize / 2, length)
             };
             let taps = (0..down.len()).flat_map(|row| (0..across.len()).map(move |column| (column, row)));
             taps.map(|(column, row)| {
-                i32::from(across[column] * down[row])
+                f64::from(across[column] * down[row])
                     * level([place(x, column, input.width()), place(y, row, input.height())])
             })
             .sum()
         };
-        let luma = |[x, y]: [usize; 2]| luma_at(input, x, y) as i32;
+        let luma = |[x, y]: [usize; 2]| f64::from(luma_at(input, x, y));
+        let rounded = |mean: f64| if input.shape().depth.is_float() { mean } else { (mean + 0.5).floor() };
         let smoothed =
-            |at| if self.smooth { (correlate(at, &[1, 2, 1], &[1, 2, 1], &luma) + 8) >> 4 } else { luma(at) };
+            |at| if self.smooth { rounded(correlate(at, &[1, 2, 1], &[1, 2, 1], &luma) / 16.0) } else { luma(at) };
         let [slope, bell] = self.size.weights();
         [correlate([x, y], slope, bell, &smoothed), correlate([x, y], bell, slope, &smoothed)]
     }
@@ -133,13 +138,10 @@ impl Plan for Sobel {
     }
 
     fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun> {
-        cuda::prepare(*self, gpu)
+        gpu::prepare(*self, gpu)
     }
 
     fn probe(&self, input: &Raster, x: usize, y: usize) -> Vec<(&'static str, f64)> {
-        ["gx", "gy"]
-            .into_iter()
-            .zip(self.gradient_at(input, x, y).map(|sum| f64::from(sum) / self.size.strength()))
-            .collect()
+        ["gx", "gy"].into_iter().zip(self.gradient_at(input, x, y).map(|sum| sum / self.size.strength())).collect()
     }
 }

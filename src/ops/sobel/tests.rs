@@ -3,7 +3,7 @@ use proptest::sample::select;
 
 use crate::ops::Step;
 use crate::ops::testing::reference::Plane;
-use crate::ops::testing::{assert_same, assert_within, borders, on_cpu, on_gpu, rasters, seeded, step};
+use crate::ops::testing::{assert_same, assert_within, borders, on_cpu, on_gpu, rasters, seeded, step, wild_rasters};
 use crate::raster::{Channels, Depth, Raster};
 
 const SHOWS: &[&str] = &["l1", "l2", "x", "y", "direction"];
@@ -55,16 +55,19 @@ proptest! {
         assert_within(&result, allowed, show, |x, y, channel| {
             let (gx, gy) = (gain * gx.at(x, y), gain * gy.at(x, y));
             Some(match show {
-                _ if channel == if show == "direction" { 3 } else { 1 } => input.sample(x, y, shape.channels.count() - 1).into(),
+                _ if channel == if show == "direction" { 3 } else { 1 } => input.value(x, y, shape.channels.count() - 1).into(),
+                "l1" if shape.depth.is_float() => (gx.abs() + gy.abs()) / 2.0,
                 "l1" => ((gx.abs() + gy.abs()) / 2.0).floor(),
                 "l2" => gx.hypot(gy) / 2.0,
                 "x" => f64::from(shape.depth.mid_grey()) + gx / 8.0,
                 "y" => f64::from(shape.depth.mid_grey()) + gy / 8.0,
-                _ => (gx.hypot(gy) / 2.0).min(white) * hue_share(gy.atan2(gx), channel),
+                _ => (gx.hypot(gy) / 2.0).min(if shape.depth.is_float() { f64::MAX } else { white }) * hue_share(gy.atan2(gx), channel),
             })
         });
         let (x, y) = (shape.width / 2, shape.height - 1);
-        prop_assert_eq!(step.plan(shape).unwrap().probe(&input, x, y), [("gx", gx.at(x, y)), ("gy", gy.at(x, y))]);
+        for ((_, found), expected) in step.plan(shape).unwrap().probe(&input, x, y).into_iter().zip([gx, gy]) {
+            prop_assert!((found - expected.at(x, y)).abs() < 1e-3);
+        }
     }
 
     #[test]
@@ -85,7 +88,7 @@ proptest! {
     #[test]
     #[ignore = "needs a GPU"]
     fn both_processors_agree(
-        input in rasters(150, 60), smooth in select(&["none", "3x3"]), size in select(&[3, 5, 7]), show in select(SHOWS),
+        input in wild_rasters(150, 60), smooth in select(&["none", "3x3"]), size in select(&[3, 5, 7]), show in select(SHOWS),
         gain in 0.1..4.0, threshold in select(&["", "", "threshold=90"]), border in borders(),
     ) {
         let step = step(&format!("sobel smooth={smooth} size={size} show={show} gain={gain} {threshold} border={border}"));

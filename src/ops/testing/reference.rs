@@ -10,15 +10,23 @@ pub struct Plane {
     pub width: usize,
     pub height: usize,
     values: Vec<f64>,
+    /// Floats are never rounded.
+    pub is_float: bool,
 }
 
 impl Plane {
     pub fn from_fn(width: usize, height: usize, value: impl Fn(usize, usize) -> f64) -> Self {
-        Self { width, height, values: (0..width * height).map(|at| value(at % width, at / width)).collect() }
+        Self {
+            width,
+            height,
+            values: (0..width * height).map(|at| value(at % width, at / width)).collect(),
+            is_float: false,
+        }
     }
 
     pub fn channel(raster: &Raster, channel: usize) -> Self {
-        Self::from_fn(raster.width(), raster.height(), |x, y| raster.sample(x, y, channel).into())
+        Self::from_fn(raster.width(), raster.height(), |x, y| raster.value(x, y, channel).into())
+            .like(raster.shape().depth.is_float())
     }
 
     /// Rounded to a level. The weights are BT.601's in 16 bits.
@@ -29,18 +37,27 @@ impl Plane {
             weights
                 .iter()
                 .enumerate()
-                .map(|(channel, weight)| weight * f64::from(raster.sample(x, y, channel)))
+                .map(|(channel, weight)| weight * f64::from(raster.value(x, y, channel)))
                 .sum::<f64>()
         };
-        Self::from_fn(raster.width(), raster.height(), |x, y| sum(x, y) / 65536.0).rounded()
+        Self::from_fn(raster.width(), raster.height(), |x, y| sum(x, y) / 65536.0)
+            .like(raster.shape().depth.is_float())
+            .rounded()
     }
 
     pub fn at(&self, x: usize, y: usize) -> f64 {
         self.values[y * self.width + x]
     }
 
+    pub fn like(self, is_float: bool) -> Self {
+        Self { is_float, ..self }
+    }
+
     /// Half up.
     pub fn rounded(&self) -> Self {
+        if self.is_float {
+            return self.clone();
+        }
         Self::from_fn(self.width, self.height, |x, y| (self.at(x, y) + 0.5).floor())
     }
 
@@ -51,6 +68,7 @@ impl Plane {
         Self::from_fn(across.len(), down.len(), |x, y| {
             down[y].iter().map(|&(at, weight)| weight * once.at(x, at)).sum()
         })
+        .like(self.is_float)
     }
 
     pub fn correlated(&self, across: &[f64], down: &[f64], border: &str) -> Self {
@@ -93,9 +111,9 @@ pub fn by_alpha(raster: &Raster, filter: impl Fn(&Plane) -> Plane) -> impl Fn(us
     let shape = raster.shape();
     let (white, colours) =
         (f64::from(shape.depth.white()), shape.channels.count() - usize::from(shape.channels.has_alpha()));
-    let alpha = |x, y| if shape.channels.has_alpha() { raster.sample(x, y, colours).into() } else { white };
+    let alpha = |x, y| if shape.channels.has_alpha() { raster.value(x, y, colours).into() } else { white };
     let weighted = |channel| {
-        Plane::from_fn(shape.width, shape.height, |x, y| alpha(x, y) * f64::from(raster.sample(x, y, channel)))
+        Plane::from_fn(shape.width, shape.height, |x, y| alpha(x, y) * f64::from(raster.value(x, y, channel)))
     };
     let planes: Vec<_> = (0..colours).map(|channel| filter(&weighted(channel))).collect();
     let alpha = filter(&Plane::from_fn(shape.width, shape.height, alpha));

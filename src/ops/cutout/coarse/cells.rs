@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 
 use rayon::prelude::*;
 
-use crate::ops::cutout::area::{Frame, middle};
+use crate::ops::cutout::frame::{Frame, middle};
 use crate::ops::cutout::{Connectivity, marks};
 use crate::raster::{Channels, Raster, Shape};
 

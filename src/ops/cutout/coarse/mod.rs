@@ -1,21 +1,21 @@
 //! GrabCut on the coarse grid: first from the rectangle alone, then corrected by the strokes.
 
-mod advice;
 mod cells;
 mod mixture;
-mod pieces;
-mod prior;
+mod model_prior;
+mod rectangle;
 mod rounds;
 mod strokes;
+mod tidy;
 
-pub use advice::Advice;
 pub use cells::{Cells, DIRECTIONS, Features, NAT, colour_features};
 pub use mixture::{Gaussian, Models, Moments, Split};
-pub use pieces::pieces;
+pub use model_prior::ModelPrior;
+
 pub use rounds::STRONGEST_EVIDENCE;
 
 use super::Connectivity;
-use super::area::Frame;
+use super::frame::Frame;
 use super::marks::{INSIDE, OUTSIDE, certainty};
 use crate::cancel::Cancel;
 use crate::error::Result;
@@ -42,9 +42,9 @@ pub trait Solver {
     /// How much likelier each cell's features are under the object's model than the background's.
     fn evidence(&mut self, models: &Models) -> Result<Vec<i32>>;
 
-    /// The smallest object among those of least cost, where `pulls` is what each cell gains by
+    /// The smallest object among those of least cost, where `unaries` is what each cell gains by
     /// joining it. The flow of the last cut is the start of this one.
-    fn cut(&mut self, pulls: &[i32]) -> Result<Vec<bool>>;
+    fn cut(&mut self, unaries: &[i32]) -> Result<Vec<bool>>;
 }
 
 /// All that the cut without strokes depends on, besides the picture.
@@ -54,7 +54,7 @@ struct Premises {
     connectivity: Connectivity,
     rounds: usize,
     marks: Vec<u8>,
-    advice: Option<Vec<i32>>,
+    model_prior: Option<Vec<i32>>,
 }
 
 /// The cut that the rectangle and the trimap give without any stroke.
@@ -69,42 +69,50 @@ pub struct Unstroked {
 pub fn cut(
     cells: &Cells,
     samples: &Raster,
-    advice: Option<Advice>,
+    model_prior: Option<ModelPrior>,
     mut solver: impl Solver,
     rounds: usize,
     known: &mut Option<Unstroked>,
     cancel: &Cancel,
 ) -> Result<(Vec<u8>, Models)> {
     let marks: Vec<u8> = cells.marks.iter().map(|mark| mark & (INSIDE | OUTSIDE)).collect();
-    let (advice, stroked_advice) = advice.map(|advice| (advice.unstroked, advice.stroked)).unzip();
-    let made_for = Premises { frame: cells.frame, connectivity: cells.connectivity, rounds, marks, advice };
+    let (model_prior, stroked_prior) =
+        model_prior.map(|model_prior| (model_prior.unstroked, model_prior.stroked)).unzip();
+    let made_for = Premises { frame: cells.frame, connectivity: cells.connectivity, rounds, marks, model_prior };
     let unstroked = match known.take().filter(|known| known.made_for == made_for) {
         Some(unstroked) => unstroked,
         None => {
-            let Premises { marks, advice, .. } = &made_for;
-            let (prior, sides) = match advice {
-                Some(advice) => {
-                    let side = |(&mark, &pull): (&u8, &i32)| certainty(mark).or(Some(pull > 0));
-                    (vec![0; cells.count()], marks.iter().zip(advice).map(side).collect())
+            let Premises { marks, model_prior, .. } = &made_for;
+            let (prior, sides) = match model_prior {
+                Some(model_prior) => {
+                    let side = |(&mark, &unary): (&u8, &i32)| certainty(mark).or(Some(unary > 0));
+                    (vec![0; cells.count()], marks.iter().zip(model_prior).map(side).collect())
                 }
                 None => {
-                    let surroundings = prior::surroundings(cells);
+                    let surroundings = rectangle::surroundings(cells);
                     (
-                        prior::of_rectangle(cells, &surroundings),
+                        rectangle::of_rectangle(cells, &surroundings),
                         surroundings.iter().map(|around| Some(!around)).collect(),
                     )
                 }
             };
-            let is_advised = advice.is_some();
-            let task =
-                rounds::Task { cells, marks, prior: &prior, guidance: advice.as_deref(), is_advised, rounds, cancel };
+            let has_model_prior = model_prior.is_some();
+            let task = rounds::Task {
+                cells,
+                marks,
+                prior: &prior,
+                guidance: model_prior.as_deref(),
+                has_model_prior,
+                rounds,
+                cancel,
+            };
             Unstroked { object: task.solve(&mut solver, sides)?, made_for, prior }
         }
     };
     let unstroked = known.insert(unstroked);
     let (before, after) = (
         &unstroked.object,
-        strokes::corrected(cells, &mut solver, unstroked, stroked_advice.as_deref(), rounds, cancel)?,
+        strokes::corrected(cells, &mut solver, unstroked, stroked_prior.as_deref(), rounds, cancel)?,
     );
     // The colours learnt without strokes serve where they can, so that a stroke changes no distant wisp.
     let models = pixel_models(cells, samples, &mut solver, if before.contains(&true) { before } else { &after })?;

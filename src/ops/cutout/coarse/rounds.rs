@@ -3,7 +3,7 @@
 use super::Solver;
 use super::cells::{Cells, NAT};
 use super::mixture::learn;
-use super::pieces::tidy;
+use super::tidy::tidy;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::ops::cutout::marks::certainty;
@@ -16,7 +16,7 @@ const CLEAR_EVIDENCE: i32 = 4 * NAT;
 /// An object stands out when its mean evidence is this much above the background's: by colour alone, and
 /// when the model has seen it.
 const LEAST_SEPARATION: i64 = 3 * NAT as i64 / 4;
-const LEAST_ADVISED_SEPARATION: i64 = 1;
+const LEAST_GUIDED_SEPARATION: i64 = 1;
 /// More than all of a cell's links together.
 const CERTAIN: i32 = 256 * NAT;
 /// Added to the variances of the colour features and of texture, in squared levels.
@@ -37,7 +37,7 @@ pub struct Task<'a> {
     /// What is known of each cell's side besides its colour. It counts in full in every round.
     pub guidance: Option<&'a [i32]>,
     /// Whether `guidance` comes from the model, which also sees objects that colour does not.
-    pub is_advised: bool,
+    pub has_model_prior: bool,
     pub rounds: usize,
     pub cancel: &'a Cancel,
 }
@@ -61,16 +61,16 @@ impl Task<'_> {
             // Where colours leave no doubt, the prior would only close holes.
             let ceiling = if is_plain { 0 } else { i32::MAX };
             let terms = known.iter().zip(self.prior).zip(&evidence);
-            let mut pulls: Vec<i32> = terms
+            let mut unaries: Vec<i32> = terms
                 .map(|((known, prior), evidence)| known + (prior * share / 8).min(ceiling) + evidence + lift)
                 .collect();
             loop {
                 self.cancel.check()?;
-                object = solver.cut(&pulls)?;
+                object = solver.cut(&unaries)?;
                 if !can_lift || lift >= HIGHEST_LIFT || self.is_tight(&object) || self.is_complete(&object, &evidence) {
                     break;
                 }
-                pulls.iter_mut().for_each(|pull| *pull += LIFT_STEP);
+                unaries.iter_mut().for_each(|unary| *unary += LIFT_STEP);
                 lift += LIFT_STEP;
             }
             if !object.contains(&true) {
@@ -79,11 +79,11 @@ impl Task<'_> {
             is_plain = leaves_no_doubt(&evidence);
             sides = object.iter().copied().map(Some).collect();
         }
-        let least = if self.is_advised { LEAST_ADVISED_SEPARATION } else { LEAST_SEPARATION };
+        let least = if self.has_model_prior { LEAST_GUIDED_SEPARATION } else { LEAST_SEPARATION };
         if !has_object && separation(&object, &evidence) < least {
             object.fill(false);
         }
-        tidy(&mut object, self.marks, self.cells.width, self.is_advised);
+        tidy(&mut object, self.marks, self.cells.width, self.has_model_prior);
         Ok(object)
     }
 

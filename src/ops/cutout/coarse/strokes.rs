@@ -4,20 +4,21 @@
 use rayon::prelude::*;
 
 use super::cells::{Cells, NAT};
-use super::pieces::{pieces, tidy};
 use super::rounds::Task;
+use super::tidy::tidy;
 use super::{Solver, Unstroked};
 use crate::cancel::Cancel;
 use crate::error::Result;
+use crate::imgproc::components::connected_components;
 use crate::ops::cutout::marks::{INSIDE, KEEP, OUTSIDE, REMOVE, certainty};
 
 /// The rectangle's prior counts for one part in so many beside strokes.
 const PRIOR_PARTS: i32 = 5;
-/// In natural units: the pull towards the side whose marks are nearer by path, and the further pull
+/// In natural units: the unary term towards the side whose marks are nearer by path, and the further unary term
 /// on the patch of like colour that a stroke lies in.
 const LEANING: f32 = 1.5;
 const GRIP: f32 = 5.0;
-/// The pull of background and of object to stay as they were, which fades close to a stroke against them.
+/// The unary term of background and of object to stay as they were, which fades close to a stroke against them.
 const HABIT: [f32; 2] = [-0.2, 0.8];
 const CLOSE: f32 = 30.0;
 /// A stroke's grip ends at this cost of path, or half way to the other side's marks.
@@ -37,7 +38,7 @@ pub fn corrected(
     cells: &Cells,
     solver: &mut impl Solver,
     unstroked: &Unstroked,
-    advice: Option<&[i32]>,
+    model_prior: Option<&[i32]>,
     rounds: usize,
     cancel: &Cancel,
 ) -> Result<Vec<bool>> {
@@ -47,7 +48,7 @@ pub fn corrected(
     if !disputed.contains(&true) {
         return Ok(before.clone());
     }
-    let (guidance, is_advised) = (guidance(cells, before, advice), advice.is_some());
+    let (guidance, has_model_prior) = (guidance(cells, before, model_prior), model_prior.is_some());
     let prior: Vec<i32> = unstroked.prior.iter().map(|prior| prior / PRIOR_PARTS).collect();
 
     let side = |cell: usize| {
@@ -55,10 +56,10 @@ pub fn corrected(
         certainty(cells.marks[cell]).or((belief.abs() > LEAST_BELIEF).then_some(belief > 0))
     };
     let task =
-        Task { cells, marks: &cells.marks, prior: &prior, guidance: Some(&guidance), is_advised, rounds, cancel };
+        Task { cells, marks: &cells.marks, prior: &prior, guidance: Some(&guidance), has_model_prior, rounds, cancel };
     let guided = task.solve(solver, (0..cells.count()).map(side).collect())?;
     let mut object = with_changes_at(cells, &disputed, before, &guided);
-    tidy(&mut object, &cells.marks, cells.width, is_advised);
+    tidy(&mut object, &cells.marks, cells.width, has_model_prior);
     Ok(object)
 }
 
@@ -72,7 +73,7 @@ fn with_changes_at(cells: &Cells, disputed: &[bool], before: &[bool], after: &[b
     for side in [false, true] {
         let changed = (0..cells.count()).map(|cell| before[cell] != side && after[cell] == side && !is_sliver(cell));
         let mut wanted = vec![false; cells.count()];
-        for patch in pieces(changed.collect(), cells.width) {
+        for patch in connected_components(changed.collect(), cells.width) {
             if patch.cells().any(|cell| disputed[cell]) {
                 patch.cells().for_each(|cell| wanted[cell] = true);
             }
@@ -84,8 +85,8 @@ fn with_changes_at(cells: &Cells, disputed: &[bool], before: &[bool], after: &[b
     object
 }
 
-/// Each cell's pull towards the object, from how cheaply each kind of mark reaches it.
-fn guidance(cells: &Cells, before: &[bool], advice: Option<&[i32]>) -> Vec<i32> {
+/// Each cell's unary term towards the object, from how cheaply each kind of mark reaches it.
+fn guidance(cells: &Cells, before: &[bool], model_prior: Option<&[i32]>) -> Vec<i32> {
     let grain = grain(cells);
     let step = |&contrast: &f32| {
         let contrast = (contrast - grain).max(0.0);
@@ -98,7 +99,7 @@ fn guidance(cells: &Cells, before: &[bool], advice: Option<&[i32]>) -> Vec<i32> 
         .collect();
     let has_keep = costs[0].contains(&0.0);
     let grip = |own: f32, other: f32| (1.0 - own / GRIP_REACH.min(other / 2.0 + 0.01)).max(0.0);
-    let pull = |cell: usize| {
+    let unary = |cell: usize| {
         let (keep, remove, outside) = (costs[0][cell], costs[1][cell], costs[2][cell]);
         let against = if before[cell] { remove } else { keep };
         let habit = HABIT[usize::from(before[cell])] * (against / CLOSE).min(1.0);
@@ -108,24 +109,25 @@ fn guidance(cells: &Cells, before: &[bool], advice: Option<&[i32]>) -> Vec<i32> 
         let leaning = (background - keep) / (background + keep + 1.0);
         ((habit + LEANING * leaning + GRIP * (grip(keep, background) - grip(remove, keep))) * NAT as f32) as i32
     };
-    let mut pulls: Vec<i32> = (0..cells.count()).map(pull).collect();
-    if let Some(advice) = advice {
+    let mut unaries: Vec<i32> = (0..cells.count()).map(unary).collect();
+    if let Some(model_prior) = model_prior {
         // Close to a stroke that the model did not follow, colour decides.
         let costs =
-            [true, false].map(|side| path_costs(cells, &steps, unheeded(cells, before, advice, side).into_iter()));
-        for (cell, (pull, &advice)) in pulls.iter_mut().zip(advice).enumerate() {
-            *pull += (advice as f32 * (costs[usize::from(advice > 0)][cell] / CLOSE).min(1.0).powi(2)) as i32;
+            [true, false].map(|side| path_costs(cells, &steps, unheeded(cells, before, model_prior, side).into_iter()));
+        for (cell, (unary, &model_prior)) in unaries.iter_mut().zip(model_prior).enumerate() {
+            *unary +=
+                (model_prior as f32 * (costs[usize::from(model_prior > 0)][cell] / CLOSE).min(1.0).powi(2)) as i32;
         }
     }
-    pulls
+    unaries
 }
 
-/// The cells of strokes that ask for a change to `side`, and that the advice mostly goes against.
-fn unheeded(cells: &Cells, before: &[bool], advice: &[i32], side: bool) -> Vec<bool> {
+/// The cells of strokes that ask for a change to `side`, and that the model mostly goes against.
+fn unheeded(cells: &Cells, before: &[bool], model_prior: &[i32], side: bool) -> Vec<bool> {
     let disputed = cells.marks.iter().zip(before).map(|(&mark, &was)| was != side && certainty(mark) == Some(side));
     let mut unheeded = vec![false; cells.count()];
-    for stroke in pieces(disputed.collect(), cells.width) {
-        let heeded = stroke.cells().filter(|&cell| (advice[cell] > 0) == side).count();
+    for stroke in connected_components(disputed.collect(), cells.width) {
+        let heeded = stroke.cells().filter(|&cell| (model_prior[cell] > 0) == side).count();
         stroke.cells().for_each(|cell| unheeded[cell] = 2 * heeded < stroke.size());
     }
     unheeded

@@ -1,17 +1,18 @@
 //! Painting the result from the input, the layer and the final coverage.
 
 use super::Cpu;
-use super::planes::{Grid, Pixel, rgba, to_8_bits};
+use super::blend::Blend;
+use super::planes::{Grid, Pixel, rgba};
 use crate::error::Result;
-use crate::ops::cutout::area::Area;
 use crate::ops::cutout::coarse::DIRECTIONS;
 use crate::ops::cutout::pipeline::Scene;
 use crate::ops::cutout::view::{Show, View, outline_width};
-use crate::raster::{Raster, Sample, with_kind};
+use crate::raster::Area;
+use crate::raster::{Depth, Integer, Raster, with_kind};
 
 const TINT: [u8; 3] = [24, 40, 96];
 /// How much of the background shows through the tint, of 255.
-const UNDER_TINT: u32 = 80;
+const UNDER_TINT: u8 = 80;
 /// The outline is light just within the edge and dark just outside it, to show on any colour.
 const OUTLINE: [[u8; 3]; 2] = [[0, 0, 0], [255, 214, 0]];
 
@@ -25,44 +26,51 @@ impl Cpu {
     }
 }
 
-fn compose_row<T: Sample, const C: usize>(
+fn compose_row<T: Blend, const C: usize>(
     scene: &Scene<Raster>,
     view: &View,
     [left, y]: [i32; 2],
     width: usize,
     row: &mut [T],
 ) {
-    let (coverage, layer, area) = (Grid::<u8>::of(scene.coverage), Grid::of(&scene.layer.plane), scene.layer.area);
+    let depth = scene.input.shape().depth;
+    let white = T::from_f32(depth.white());
+    let whole = T::Coverage::WHITE;
+    let coverage = Grid::<T::Coverage>::of(scene.coverage);
+    let layer = Grid::of(&scene.layer.plane);
+    let area = scene.layer.area;
+
     let sources = &scene.input.row::<T>(y as usize).as_chunks::<C>().0[left as usize..][..width];
     let pixels = sources.iter().zip(&coverage.row(y as usize)[left as usize..]).zip(left..);
-    let pixels = pixels.map(|((source, &covered), x)| (rgba(source), u32::from(covered), x));
-    let cutout = |(source, covered, x): ([u32; 4], u32, i32)| {
-        let solved = if covered % 255 == 0 { None } else { layer.get(x - area.left, y - area.top) };
-        let [red, green, blue, alpha] = solved.map_or(source, |solved| own_colour::<T>(source, solved, covered));
+    let pixels = pixels.map(|((source, covered), x)| (rgba(source, white), covered.level(), x));
+    let faded = |alpha: T, covered| T::default().mixed(alpha, covered, whole);
+    let cutout = |(source, covered, x): ([T; 4], u32, i32)| {
+        let solved = if covered % whole == 0 { None } else { layer.get(x - area.left, y - area.top) };
+        let [red, green, blue, alpha] = solved.map_or(source, |solved| own_colour(source, solved, covered, depth));
         // Nobody who shares a cutout expects the old background to be in the file.
-        if covered == 0 { [0; 4] } else { [red, green, blue, mix(0, alpha, covered, 255)] }
+        if covered == 0 { [T::default(); 4] } else { [red, green, blue, faded(alpha, covered)] }
     };
-    let line = outline_width(scene.input.shape());
-    match (view.show, view.background) {
+    let paint = |colour: [u8; 3]| colour.map(|byte| T::of_byte(byte, depth));
+    match (view.show, view.background.map(paint)) {
         (Show::Cutout, None) => write(row, width, pixels.map(cutout)),
         (Show::Cutout, Some(colour)) => {
-            write(row, width, pixels.map(cutout).map(|pixel| over::<T>(pixel, colour, pixel[3], T::WHITE)));
+            write(row, width, pixels.map(cutout).map(|pixel| over(pixel, colour, pixel[3].to_share(depth), whole)));
         }
-        (Show::Mask, _) => write(row, width, pixels.map(|(source, covered, _)| [mix(0, source[3], covered, 255); 4])),
+        (Show::Mask, _) => write(row, width, pixels.map(|(source, covered, _)| [faded(source[3], covered); 4])),
         (Show::Tint, _) => {
-            let tinted = |(source, covered, _)| over::<T>(source, TINT, mix(UNDER_TINT, 255, covered, 255), 255);
-            write(row, width, pixels.map(tinted));
+            let tint = paint(TINT);
+            let shown = |covered| UNDER_TINT.mixed(255, covered, whole).into();
+            write(row, width, pixels.map(|(source, covered, _)| over(source, tint, shown(covered), 255)));
         }
         (Show::Outline, _) => {
-            let outlined = |(source, covered, x)| {
-                let inside = covered > 127;
-                let differs =
-                    |&[across, down]: &[i32; 2]| (coverage.clamped(x + across * line, y + down * line) > 127) != inside;
-                if DIRECTIONS.iter().any(differs) {
-                    over::<T>(source, OUTLINE[usize::from(inside)], 0, 255)
-                } else {
-                    source
-                }
+            let line = outline_width(scene.input.shape());
+            let colours = OUTLINE.map(paint);
+            let is_inside = |x, y| coverage.clamped(x, y).level() > whole / 2;
+            let outlined = |(source, _, x)| {
+                let inside = is_inside(x, y);
+                let is_edge =
+                    DIRECTIONS.iter().any(|&[across, down]| is_inside(x + across * line, y + down * line) != inside);
+                if is_edge { over(source, colours[usize::from(inside)], 0, 255) } else { source }
             };
             write(row, width, pixels.map(outlined));
         }
@@ -71,10 +79,7 @@ fn compose_row<T: Sample, const C: usize>(
 
 /// Stores as many of each pixel's channels as the row has room for.
 #[inline(always)]
-fn write<T: Sample>(row: &mut [T], width: usize, pixels: impl Iterator<Item = [u32; 4]>) {
-    let pixels = pixels.map(|[red, green, blue, alpha]| {
-        [T::from_level(red), T::from_level(green), T::from_level(blue), T::from_level(alpha)]
-    });
+fn write<T: Copy>(row: &mut [T], width: usize, pixels: impl Iterator<Item = [T; 4]>) {
     match row.len() / width {
         1 => row.iter_mut().zip(pixels).for_each(|(to, from)| *to = from[0]),
         2 => row.as_chunks_mut().0.iter_mut().zip(pixels).for_each(|(to, from)| *to = [from[0], from[3]]),
@@ -83,29 +88,26 @@ fn write<T: Sample>(row: &mut [T], width: usize, pixels: impl Iterator<Item = [u
     }
 }
 
-/// `share` parts in `whole` of the way from one level to another, rounded.
-#[inline(always)]
-fn mix(from: u32, to: u32, share: u32, whole: u32) -> u32 {
-    (from * (whole - share) + to * share + whole / 2) / whole
-}
-
 /// Lays `share` parts in `whole` of a pixel's colour over another, and keeps its alpha.
 #[inline(always)]
-fn over<T: Sample>(pixel: [u32; 4], colour: [u8; 3], share: u32, whole: u32) -> [u32; 4] {
-    let mixed = |channel: usize| mix(u32::from(colour[channel]) * (T::WHITE / 255), pixel[channel], share, whole);
+fn over<T: Blend>(pixel: [T; 4], colour: [T; 3], share: u32, whole: u32) -> [T; 4] {
+    let mixed = |channel: usize| colour[channel].mixed(pixel[channel], share, whole);
     [mixed(0), mixed(1), mixed(2), pixel[3]]
 }
 
 /// Takes the old background out of an edge pixel, as far as the edge has not been grown over it.
-fn own_colour<T: Sample>(source: [u32; 4], solved: Pixel, covered: u32) -> [u32; 4] {
-    let alpha = u32::from(solved[3]);
-    if alpha % 255 == 0 {
+fn own_colour<T: Blend>(source: [T; 4], solved: Pixel, covered: u32, depth: Depth) -> [T; 4] {
+    let whole = T::Coverage::WHITE;
+    let alpha = u32::from(solved[3]) * (whole / 255);
+    if alpha % whole == 0 {
         return source;
     }
     let cleaned = |channel: usize| {
-        let change = i32::from(solved[channel]) - i32::from(to_8_bits::<T>(source[channel]));
-        let own = source[channel].saturating_add_signed(change * (T::WHITE / 255) as i32).min(T::WHITE);
-        mix(own, source[channel], covered.saturating_sub(alpha), 255 - alpha)
+        source[channel].moved_to(solved[channel], depth).mixed(
+            source[channel],
+            covered.saturating_sub(alpha),
+            whole - alpha,
+        )
     };
     [cleaned(0), cleaned(1), cleaned(2), source[3]]
 }

@@ -117,18 +117,18 @@ impl Level<'_> {
         graph.clear();
         for &(x, y) in &open {
             let (node, own) = (graph.node((x - left) as usize, (y - top) as usize), self.pixels.at(x, y));
-            let mut pull = self.pull_at(x, y);
+            let mut unary = self.pull_at(x, y);
             for (direction, [across, down]) in DIRECTIONS.into_iter().enumerate() {
                 let (x, y) = (x + across, y + down);
                 let Some(votes) = self.votes.get(x, y) else { continue };
                 let link = || link(self.links[direction % 2], distance_squared(own, self.pixels.at(x, y)), typical);
                 if !is_open(votes) {
-                    pull += if votes == 0 { -link() } else { link() };
+                    unary += if votes == 0 { -link() } else { link() };
                 } else if direction < 4 && columns.contains(&x) && rows.contains(&y) {
                     graph.link(node, direction, link() as i16);
                 }
             }
-            graph.add_pull(node, pull);
+            graph.add_pull(node, unary);
         }
     }
 

@@ -18,9 +18,9 @@ const ORPHAN: u8 = 9;
 #[repr(align(32))]
 struct Node {
     /// What can still flow towards each neighbour.
-    room: [i16; 8],
+    residual: [i16; 8],
     /// What can still come from the source, or if negative go to the sink.
-    pull: i32,
+    unary: i32,
     /// When `depth` was last known to be right.
     stamp: u32,
     depth: u32,
@@ -65,14 +65,14 @@ impl Graph {
     #[inline(always)]
     pub fn link(&mut self, node: usize, direction: usize, capacity: i16) {
         let other = self.next(node, direction);
-        self.nodes[node].room[direction] = capacity;
-        self.nodes[other].room[direction ^ 4] = capacity;
+        self.nodes[node].residual[direction] = capacity;
+        self.nodes[other].residual[direction ^ 4] = capacity;
     }
 
     /// Draws a node towards the source, or if negative the sink. The flow so far stays valid.
     #[inline(always)]
-    pub fn add_pull(&mut self, node: usize, pull: i32) {
-        self.nodes[node].pull += pull;
+    pub fn add_pull(&mut self, node: usize, unary: i32) {
+        self.nodes[node].unary += unary;
     }
 
     /// Whether the source still reached this node when `solve` ended.
@@ -81,7 +81,7 @@ impl Graph {
         self.nodes[node].tree == SOURCE
     }
 
-    /// Sends all the flow that can go along straight lines. Weak pulls between strong links would
+    /// Sends all the flow that can go along straight lines. Weak unary terms between strong links would
     /// otherwise take a long path each, and this moves most of them at once.
     pub fn drain_lines(&mut self) {
         let mut offers = vec![0i16; self.nodes.len()];
@@ -89,16 +89,16 @@ impl Graph {
             let step = self.offsets[direction] as usize;
             // What the line so far can give to each node, or if negative take from it.
             for node in step..self.nodes.len() {
-                let (before, back) = (&self.nodes[node - step], self.nodes[node].room[direction ^ 4]);
-                let offer = before.pull + i32::from(offers[node - step]);
-                offers[node] = offer.min(before.room[direction].into()).max((-back).into()) as i16;
+                let (before, back) = (&self.nodes[node - step], self.nodes[node].residual[direction ^ 4]);
+                let offer = before.unary + i32::from(offers[node - step]);
+                offers[node] = offer.min(before.residual[direction].into()).max((-back).into()) as i16;
             }
             for node in (step..self.nodes.len()).rev() {
-                let (offer, wanted) = (i32::from(offers[node]), -self.nodes[node].pull);
+                let (offer, wanted) = (i32::from(offers[node]), -self.nodes[node].unary);
                 let amount = wanted.min(offer.max(0)).max(offer.min(0));
                 self.send(node - step, direction, amount as i16);
-                self.nodes[node].pull += amount;
-                self.nodes[node - step].pull -= amount;
+                self.nodes[node].unary += amount;
+                self.nodes[node - step].unary -= amount;
             }
             offers.fill(0);
         }
@@ -126,12 +126,12 @@ impl Graph {
         node.wrapping_add_signed(self.offsets[direction & 7])
     }
 
-    /// The room on the arc by which `tree` would reach from `node` to its neighbour.
+    /// The residual capacity on the arc by which `tree` would reach from `node` to its neighbour.
     #[inline(always)]
-    fn room_outwards(&self, tree: u8, node: usize, direction: usize) -> i16 {
+    fn residual_outwards(&self, tree: u8, node: usize, direction: usize) -> i16 {
         match tree {
-            SOURCE => self.nodes[node].room[direction & 7],
-            _ => self.nodes[self.next(node, direction)].room[(direction ^ 4) & 7],
+            SOURCE => self.nodes[node].residual[direction & 7],
+            _ => self.nodes[self.next(node, direction)].residual[(direction ^ 4) & 7],
         }
     }
 
@@ -145,7 +145,7 @@ impl Graph {
     fn plant_trees(&mut self) {
         self.time = 0;
         for node in &mut self.nodes {
-            node.tree = if node.pull > 0 { SOURCE } else { SINK * u8::from(node.pull < 0) };
+            node.tree = if node.unary > 0 { SOURCE } else { SINK * u8::from(node.unary < 0) };
             (node.parent, node.stamp, node.depth) = (TERMINAL, 0, 1);
         }
         for node in 0..self.nodes.len() {
@@ -163,7 +163,7 @@ impl Graph {
             return None;
         }
         for direction in 0..8 {
-            if self.room_outwards(tree, node, direction) == 0 {
+            if self.residual_outwards(tree, node, direction) == 0 {
                 continue;
             }
             let index = self.next(node, direction);
@@ -183,13 +183,13 @@ impl Graph {
     /// Sends all that fits from the source, over the arc from `from`, to the sink.
     fn augment(&mut self, from: usize, direction: usize) {
         let ends = [(SOURCE, from), (SINK, self.next(from, direction))];
-        let mut amount = i32::from(self.nodes[from].room[direction]);
+        let mut amount = i32::from(self.nodes[from].residual[direction]);
         for (tree, mut node) in ends {
             while let up @ 0..8 = usize::from(self.nodes[node].parent) {
                 node = self.next(node, up);
-                amount = amount.min(self.room_outwards(tree, node, up ^ 4).into());
+                amount = amount.min(self.residual_outwards(tree, node, up ^ 4).into());
             }
-            amount = amount.min(self.nodes[node].pull.abs());
+            amount = amount.min(self.nodes[node].unary.abs());
         }
         self.send(from, direction, amount as i16);
         for (tree, mut node) in ends {
@@ -201,20 +201,20 @@ impl Graph {
                 }
                 node = parent;
             }
-            self.nodes[node].pull -= if tree == SOURCE { amount } else { -amount };
-            if self.nodes[node].pull == 0 {
+            self.nodes[node].unary -= if tree == SOURCE { amount } else { -amount };
+            if self.nodes[node].unary == 0 {
                 self.orphan_first(node);
             }
         }
     }
 
-    /// Gives the room that is left.
+    /// Gives the residual capacity that is left.
     #[inline(always)]
     fn send(&mut self, node: usize, direction: usize, amount: i16) -> i16 {
         let other = self.next(node, direction);
-        self.nodes[other].room[(direction ^ 4) & 7] += amount;
-        self.nodes[node].room[direction & 7] -= amount;
-        self.nodes[node].room[direction & 7]
+        self.nodes[other].residual[(direction ^ 4) & 7] += amount;
+        self.nodes[node].residual[direction & 7] -= amount;
+        self.nodes[node].residual[direction & 7]
     }
 
     fn orphan_first(&mut self, node: usize) {
@@ -229,7 +229,7 @@ impl Graph {
         for direction in 0..8 {
             let other = self.next(node, direction);
             if self.nodes[other].tree == tree
-                && self.room_outwards(tree, other, direction ^ 4) > 0
+                && self.residual_outwards(tree, other, direction ^ 4) > 0
                 && let Some(depth) = self.rooted_depth(other).filter(|&depth| depth < least)
             {
                 (parent, least) = (direction as u8, depth);
@@ -246,7 +246,7 @@ impl Graph {
             if self.nodes[other].tree != tree {
                 continue;
             }
-            if self.room_outwards(tree, other, direction ^ 4) > 0 {
+            if self.residual_outwards(tree, other, direction ^ 4) > 0 {
                 self.activate(other);
             }
             if usize::from(self.nodes[other].parent) == direction ^ 4 {

@@ -47,7 +47,14 @@ macro_rules! each_slot {
 }
 
 impl Cpu {
-    pub(super) fn solve_band(&self, pixels: Raster, mut labels: Raster, nearby: &Raster, reach: i32) -> Result<Raster> {
+    pub(super) fn solve_band(
+        &self,
+        pixels: Raster,
+        mut labels: Raster,
+        nearby: &Raster,
+        reach: i32,
+        mut fine_alpha: Option<&mut Raster>,
+    ) -> Result<Raster> {
         let band = Band::new(Grid::of(&pixels), Grid::of(nearby));
         let mut layer = self.with_alpha(pixels, &labels)?;
         let grid = Grid::of(&layer);
@@ -67,8 +74,11 @@ impl Cpu {
         scatter(&mut layer, &band, guesses.iter().map(|guess| guess[0]), set_alpha);
         for stride in STRIDES {
             let (grid, trust) = (Grid::of(&layer), Grid::of(&trust));
-            let alphas = each_slot!(self, band, slot => smoothed(grid, trust, band.places[slot], stride))?;
-            scatter(&mut layer, &band, alphas.into_iter(), set_alpha);
+            let alphas: Vec<f32> = each_slot!(self, band, slot => smoothed(grid, trust, band.places[slot], stride))?;
+            if let Some(plane) = &mut fine_alpha {
+                scatter(plane, &band, alphas.iter(), |sample, alpha| *sample = u16::from_f32(alpha * 257.0));
+            }
+            scatter(&mut layer, &band, alphas.into_iter().map(u8::from_f32), set_alpha);
         }
         let grid = Grid::of(&layer);
         let unmixed: Vec<Pixel> = each_slot!(self, band, slot => unmixed(own(grid, slot), pairs[slot]))?;
@@ -102,7 +112,7 @@ fn first_guess(pixel: Pixel, pair: Pair) -> Guess {
 
 /// Fits alpha to colour over 5×5 pixels `stride` apart, and reads the fit at the middle one.
 #[inline(always)]
-fn smoothed(layer: Grid<Pixel>, trust: Grid<u8>, [x, y]: [i32; 2], stride: i32) -> u8 {
+fn smoothed(layer: Grid<Pixel>, trust: Grid<u8>, [x, y]: [i32; 2], stride: i32) -> f32 {
     let own = layer.at(x, y);
     let (mut total, mut sums, mut products) = (0, [0; 4], [[0; 4]; 3]);
     for down in -2..=2 {
@@ -119,7 +129,7 @@ fn smoothed(layer: Grid<Pixel>, trust: Grid<u8>, [x, y]: [i32; 2], stride: i32) 
         }
     }
     let alpha = f32::from(own[3]) + fit_at_origin(total, sums, products);
-    u8::from_f32((alpha - 127.5) * STRETCH + 127.5)
+    (alpha - 127.5) * STRETCH + 127.5
 }
 
 /// The ridge regression of the fourth channel on the first three, where those are all 0.

@@ -1,6 +1,7 @@
-//! The cutout's pixel work on the CPU. Each file has its twin in `kernels/cutout/`.
+//! The cutout's pixel work on the CPU. Each file has its twin in `kernels/ops/cutout/`.
 
 mod band;
+mod blend;
 mod compose;
 mod edge;
 mod flow;
@@ -16,14 +17,16 @@ use rayon::prelude::*;
 pub use self::edge::{LINKS, TILE};
 pub use self::matte::{JUMPS, STRIDES};
 use super::Connectivity;
-use super::area::{Area, Frame};
 use super::coarse::{Cells, Solver};
-use super::pipeline::{Layer, MIXED, Processor, Scene, Spread, Wisps};
+use super::frame::Frame;
+use super::pipeline::{Layer, Morphology, Processor, Scene, Wisps};
 use super::view::View;
 use crate::cancel::Cancel;
 use crate::cpu::Level;
 use crate::error::Result;
+use crate::ops::blur::Blur;
 use crate::ops::{Job, Plan};
+use crate::raster::Area;
 use crate::raster::{Channels, Depth, Raster, Shape};
 
 /// Enough work for one task, and little enough to do between two looks at `cancel`.
@@ -90,28 +93,41 @@ impl Processor for Cpu {
         self.with_alpha(pixels, labels)
     }
 
-    fn soft_layer(&self, pixels: Raster, labels: Raster, nearby: &Raster, reach: i32) -> Result<Raster> {
-        self.solve_band(pixels, labels, nearby, reach)
+    fn soft_layer(
+        &self,
+        pixels: Raster,
+        labels: Raster,
+        nearby: &Raster,
+        reach: i32,
+        fine_alpha: Option<&mut Raster>,
+    ) -> Result<Raster> {
+        self.solve_band(pixels, labels, nearby, reach, fine_alpha)
+    }
+
+    fn blank_fine_alpha(&self, pixels: &Raster) -> Result<Raster> {
+        Ok(Raster::zeroed(Shape { channels: Channels::Grey, depth: Depth::U16, ..pixels.shape() }))
     }
 
     fn coverage(&self, input: &Raster, marks: Option<&Raster>, layer: &Layer<Raster>) -> Result<Raster> {
         self.cover(input, marks, layer)
     }
 
-    fn spread(&self, plane: &Raster, step: [i32; 2], what: Spread) -> Result<Raster> {
-        match what {
-            Spread::Least => self.spread_by(plane, step, u8::min),
-            Spread::Greatest => self.spread_by(plane, step, u8::max),
-            Spread::Disagreement => self.spread_by(plane, step, |own, other| if own == other { own } else { MIXED }),
+    fn morph(&self, plane: &Raster, step: [i32; 2], what: Morphology) -> Result<Raster> {
+        match plane.shape().depth {
+            Depth::U8 => self.morph_as::<u8>(plane, step, what),
+            _ => self.morph_as::<u16>(plane, step, what),
         }
     }
 
-    fn filtered(&self, plane: &Raster, plan: &dyn Plan) -> Result<Raster> {
-        plan.run_cpu(plane, &mut Job { simd: self.simd, ..Job::new(&self.cancel) })
+    fn feathered(&self, coverage: &Raster, blur: &Blur) -> Result<Raster> {
+        blur.run_cpu(coverage, &mut Job { simd: self.simd, ..Job::new(&self.cancel) })
     }
 
     fn bounds(&self, plane: &Raster) -> Result<Option<Area>> {
-        Ok(Area::around(plane, |sample| sample != 0))
+        Ok(match plane.shape().depth {
+            Depth::U8 => Area::around(plane, |sample: u8| sample != 0),
+            _ => Area::around(plane, |sample: u16| sample != 0),
+        })
     }
 
     fn composed(&self, scene: Scene<Raster>, view: &View, shown: Area) -> Result<Raster> {

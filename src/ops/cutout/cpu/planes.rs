@@ -2,12 +2,14 @@
 
 use bytemuck::Pod;
 
-use super::{Cpu, grey_like};
+use super::Cpu;
+use super::blend::Blend;
 use crate::error::Result;
-use crate::ops::cutout::area::{Frame, middle};
+use crate::ops::cutout::frame::{Frame, middle};
 use crate::ops::cutout::marks::{self, INSIDE, KEEP, OUTSIDE};
-use crate::ops::cutout::pipeline::Layer;
-use crate::raster::{Channels, Depth, Raster, Sample, Shape, with_kind};
+use crate::ops::cutout::pipeline::{Layer, MIXED, Morphology};
+use crate::ops::cutout::view::coverage_shape;
+use crate::raster::{Channels, Depth, Integer, Raster, Sample, Shape, with_kind};
 
 /// Red, green, blue, and a mark or an alpha.
 pub type Pixel = [u8; 4];
@@ -15,7 +17,7 @@ pub type Pixel = [u8; 4];
 /// Stands for a transparent pixel: background, in a colour that objects seldom have.
 const CLEAR: Pixel = [255, 0, 255, OUTSIDE];
 
-/// An 8-bit raster seen as one item a pixel.
+/// A raster seen as one item a pixel.
 #[derive(Clone, Copy)]
 pub struct Grid<'a, T> {
     items: &'a [T],
@@ -58,20 +60,19 @@ pub fn distance_squared(first: Pixel, second: Pixel) -> i32 {
 
 /// Red, green, blue and alpha of any kind of pixel, at its own depth.
 #[inline(always)]
-pub fn rgba<T: Sample, const C: usize>(pixel: &[T; C]) -> [u32; 4] {
-    let colour = |channel: usize| pixel[if C < 3 { 0 } else { channel }].level();
-    [colour(0), colour(1), colour(2), if C.is_multiple_of(2) { pixel[C - 1].level() } else { T::WHITE }]
+pub fn rgba<T: Sample, const C: usize>(pixel: &[T; C], white: T) -> [T; 4] {
+    let colour = |channel: usize| pixel[if C < 3 { 0 } else { channel }];
+    [colour(0), colour(1), colour(2), if C.is_multiple_of(2) { pixel[C - 1] } else { white }]
 }
 
 #[inline(always)]
-pub fn to_8_bits<T: Sample>(level: u32) -> u8 {
-    ((level + T::WHITE / 510) / (T::WHITE / 255)) as u8
-}
-
-#[inline(always)]
-fn packed<T: Sample>([red, green, blue, alpha]: [u32; 4], mark: u8, in_rect: bool) -> Pixel {
+fn packed<T: Blend>([red, green, blue, alpha]: [T; 4], depth: Depth, mark: u8, in_rect: bool) -> Pixel {
     let mark = if in_rect { mark } else { mark & !INSIDE | OUTSIDE };
-    if alpha == 0 { CLEAR } else { [to_8_bits::<T>(red), to_8_bits::<T>(green), to_8_bits::<T>(blue), mark] }
+    if alpha.to_share(depth) == 0 {
+        CLEAR
+    } else {
+        [red.to_byte(depth), green.to_byte(depth), blue.to_byte(depth), mark]
+    }
 }
 
 #[inline(always)]
@@ -83,6 +84,7 @@ fn mean_of_four([a, b]: [Pixel; 2], [c, d]: [Pixel; 2]) -> Pixel {
 impl Cpu {
     pub(super) fn pack(&self, input: &Raster, marks: Option<&Raster>, frame: &Frame) -> Result<Raster> {
         let Frame { area, rect, .. } = *frame;
+        let depth = input.shape().depth;
         let shape = Shape { width: area.width(), height: area.height(), channels: Channels::Rgba, depth: Depth::U8 };
         let (mut pixels, unmarked) = (Raster::for_overwrite(shape), vec![0; input.width()]);
         with_kind!(input.shape(), T, C => self.fill_rows(&mut pixels, |y, row: &mut [Pixel]| {
@@ -90,7 +92,7 @@ impl Cpu {
             let marks = &marks.map_or(&unmarked[..], |marks| marks.row(y))[left..];
             let sources = &input.row::<T>(y).as_chunks::<C>().0[left..];
             for (x, ((pixel, source), &mark)) in row.iter_mut().zip(sources).zip(marks).enumerate() {
-                *pixel = packed::<T>(rgba(source), mark, rect.contains((left + x) as i32, y as i32));
+                *pixel = packed(rgba(source, T::from_f32(depth.white())), depth, mark, rect.contains((left + x) as i32, y as i32));
             }
         }))?;
         Ok(pixels)
@@ -130,28 +132,27 @@ impl Cpu {
     }
 
     pub(super) fn cover(&self, input: &Raster, marks: Option<&Raster>, layer: &Layer<Raster>) -> Result<Raster> {
-        let (mut coverage, area, pixels) = (grey_like(input), layer.area, Grid::<Pixel>::of(&layer.plane));
-        self.fill_rows(&mut coverage, |y, row: &mut [u8]| {
-            row.fill(0);
-            for (alpha, mark) in row.iter_mut().zip(marks.map_or(&[][..], |marks| marks.row::<u8>(y))) {
-                *alpha = if mark & KEEP != 0 { 255 } else { 0 };
-            }
-            if area.contains(area.left, y as i32) {
-                let pixels = pixels.row(y - area.top as usize);
-                row[area.left as usize..].iter_mut().zip(pixels).for_each(|(alpha, pixel)| *alpha = pixel[3]);
-            }
-        })?;
+        let mut coverage = Raster::for_overwrite(coverage_shape(input.shape()));
+        match input.shape().depth {
+            Depth::U8 => self.fill_rows(&mut coverage, |y, row| cover_row::<u8>(marks, layer, y, row)),
+            _ => self.fill_rows(&mut coverage, |y, row| cover_row::<u16>(marks, layer, y, row)),
+        }?;
         Ok(coverage)
     }
 
-    pub(super) fn spread_by(
-        &self,
-        plane: &Raster,
-        step: [i32; 2],
-        pick: impl Fn(u8, u8) -> u8 + Sync,
-    ) -> Result<Raster> {
-        let (source, mut result) = (Grid::<u8>::of(plane), grey_like(plane));
-        self.fill_rows(&mut result, |y, row: &mut [u8]| {
+    pub(super) fn morph_as<T: Integer>(&self, plane: &Raster, step: [i32; 2], what: Morphology) -> Result<Raster> {
+        let mixed = T::from_level(MIXED.into());
+        match what {
+            Morphology::Erode => self.morph_by(plane, step, T::min),
+            Morphology::Dilate => self.morph_by(plane, step, T::max),
+            Morphology::Boundary => self.morph_by(plane, step, |own, other| if own == other { own } else { mixed }),
+        }
+    }
+
+    fn morph_by<T: Integer>(&self, plane: &Raster, step: [i32; 2], pick: impl Fn(T, T) -> T + Sync) -> Result<Raster> {
+        let source = Grid::<T>::of(plane);
+        let mut result = Raster::for_overwrite(plane.shape());
+        self.fill_rows(&mut result, |y, row: &mut [T]| {
             row.copy_from_slice(source.row(y));
             for [across, down] in [step, step.map(|length| -length)] {
                 let y = y.wrapping_add_signed(down as isize);
@@ -164,4 +165,21 @@ impl Cpu {
         })?;
         Ok(result)
     }
+}
+
+fn cover_row<T: Integer>(marks: Option<&Raster>, layer: &Layer<Raster>, y: usize, row: &mut [T]) {
+    row.fill(T::default());
+    for (alpha, mark) in row.iter_mut().zip(marks.map_or(&[][..], |marks| marks.row::<u8>(y))) {
+        *alpha = T::from_level(if mark & KEEP != 0 { T::WHITE } else { 0 });
+    }
+    if !layer.area.contains(layer.area.left, y as i32) {
+        return;
+    }
+    let y = y - layer.area.top as usize;
+    let row = &mut row[layer.area.left as usize..];
+    for (alpha, pixel) in row.iter_mut().zip(Grid::<Pixel>::of(&layer.plane).row(y)) {
+        *alpha = T::from_level(u32::from(pixel[3]) * (T::WHITE / 255));
+    }
+    let fine = layer.fine_alpha.as_ref().map_or(&[][..], |plane| plane.row::<T>(y));
+    row.iter_mut().zip(fine).filter(|(_, fine)| fine.level() != 0).for_each(|(alpha, fine)| *alpha = *fine);
 }

@@ -25,7 +25,7 @@ pub struct CpuSolver {
     chunks: Vec<[[i16; CHUNK]; 4]>,
     groups: Vec<u8>,
     graph: Graph,
-    pulls: Vec<i32>,
+    unaries: Vec<i32>,
 }
 
 impl CpuSolver {
@@ -37,7 +37,7 @@ impl CpuSolver {
             }
         }
         let chunks = by_feature(&cells.features);
-        Self { simd, cancel, width: cells.width, chunks, groups: Vec::new(), graph, pulls: vec![0; cells.count()] }
+        Self { simd, cancel, width: cells.width, chunks, groups: Vec::new(), graph, unaries: vec![0; cells.count()] }
     }
 }
 
@@ -75,19 +75,19 @@ impl Solver for CpuSolver {
     fn evidence(&mut self, models: &Models) -> Result<Vec<i32>> {
         let of_chunk = |chunk| simd!(self.simd, _ => chunk_evidence(chunk, models));
         let mut evidence = self.chunks.par_iter().with_min_len(32).map(of_chunk).collect::<Vec<_>>().into_flattened();
-        evidence.truncate(self.pulls.len());
+        evidence.truncate(self.unaries.len());
         Ok(evidence)
     }
 
-    fn cut(&mut self, pulls: &[i32]) -> Result<Vec<bool>> {
-        for (y, (old, new)) in self.pulls.chunks(self.width).zip(pulls.chunks(self.width)).enumerate() {
+    fn cut(&mut self, unaries: &[i32]) -> Result<Vec<bool>> {
+        for (y, (old, new)) in self.unaries.chunks(self.width).zip(unaries.chunks(self.width)).enumerate() {
             (0..self.width).for_each(|x| self.graph.add_pull(self.graph.node(x, y), new[x] - old[x]));
         }
-        self.pulls.copy_from_slice(pulls);
+        self.unaries.copy_from_slice(unaries);
         self.graph.drain_lines();
         self.graph.solve(&self.cancel)?;
-        let mut object = Vec::with_capacity(pulls.len());
-        for y in 0..pulls.len() / self.width {
+        let mut object = Vec::with_capacity(unaries.len());
+        for y in 0..unaries.len() / self.width {
             object.extend((0..self.width).map(|x| self.graph.is_with_source(self.graph.node(x, y))));
         }
         Ok(object)

@@ -39,9 +39,9 @@ impl Cpu {
             }
             lock(&candidates).append(&mut found);
         })?;
-        let mut piece = Vec::new();
+        let mut component = Vec::new();
         for seeds in lock(&candidates).chunks(1 << 12) {
-            seeds.iter().for_each(|&seed| settle_piece(labels, seed, wisps.least_pixels as usize, &mut piece));
+            seeds.iter().for_each(|&seed| settle_component(labels, seed, wisps.least_pixels as usize, &mut component));
             self.cancel.check()?;
         }
         Ok(())
@@ -49,25 +49,25 @@ impl Cpu {
 }
 
 /// The candidates joined to `seed` become object if they are enough and touch it, and else background.
-fn settle_piece(labels: &mut Raster, seed: [i32; 2], least_pixels: usize, piece: &mut Vec<[i32; 2]>) {
+fn settle_component(labels: &mut Raster, seed: [i32; 2], least_pixels: usize, component: &mut Vec<[i32; 2]>) {
     let (width, height, labels) = (labels.width(), labels.height(), labels.bytes_mut());
     let index =
         |[x, y]: [i32; 2]| ((x as usize) < width && (y as usize) < height).then(|| y as usize * width + x as usize);
     let (mut touches, mut visited) = (false, 0);
-    piece.clear();
-    piece.extend(index(seed).filter(|&seed| labels[seed] == CANDIDATE).map(|_| seed));
-    while let Some(&[x, y]) = piece.get(visited) {
+    component.clear();
+    component.extend(index(seed).filter(|&seed| labels[seed] == CANDIDATE).map(|_| seed));
+    while let Some(&[x, y]) = component.get(visited) {
         for [across, down] in [[0, 0]].into_iter().chain(DIRECTIONS) {
             let Some(next) = index([x + across, y + down]) else { continue };
             touches |= labels[next] == 255;
             if labels[next] == CANDIDATE {
                 labels[next] = 0;
-                piece.extend((across != 0 || down != 0).then_some([x + across, y + down]));
+                component.extend((across != 0 || down != 0).then_some([x + across, y + down]));
             }
         }
         visited += 1;
     }
-    if touches && piece.len() >= least_pixels {
-        piece.iter().filter_map(|&place| index(place)).for_each(|place| labels[place] = 255);
+    if touches && component.len() >= least_pixels {
+        component.iter().filter_map(|&place| index(place)).for_each(|place| labels[place] = 255);
     }
 }

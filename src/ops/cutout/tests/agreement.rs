@@ -41,7 +41,7 @@ proptest! {
     #[ignore = "needs a GPU"]
     fn the_gpu_gives_the_same_bytes_or_the_same_refusal((step, picture) in cases()) {
         let found = step.plan(picture.shape()).and_then(|plan| {
-            let result = plan.prepare_gpu(gpu())?(&gpu().upload(&picture)?, &mut Job::new(&Cancel::default()))?;
+            let result = plan.prepare_gpu(gpu())?.run(&gpu().upload(&picture)?, &mut Job::new(&Cancel::default()))?;
             gpu().download(&result)
         });
         prop_assert_eq!(found, attempt(&step, &picture));

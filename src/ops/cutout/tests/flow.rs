@@ -7,16 +7,17 @@ use proptest::prelude::*;
 use crate::cancel::Cancel;
 use crate::cpu::Level;
 use crate::ops::cutout::Connectivity;
-use crate::ops::cutout::area::{Area, Frame};
 use crate::ops::cutout::coarse::{Cells, DIRECTIONS, Solver};
 use crate::ops::cutout::cpu::Cpu;
-use crate::ops::cutout::cuda::Cuda;
+use crate::ops::cutout::frame::Frame;
+use crate::ops::cutout::gpu::Launcher;
 use crate::ops::cutout::pipeline::Processor;
 use crate::ops::testing::{gpu, noise, seeded};
+use crate::raster::Area;
 use crate::raster::{Channels, Depth, Shape};
 
 /// Edmonds and Karp's method on a list of arcs. Gives the cells that the source still reaches.
-fn plain_cut(cells: &Cells, pulls: &[i32]) -> Vec<bool> {
+fn plain_cut(cells: &Cells, unaries: &[i32]) -> Vec<bool> {
     let (source, sink) = (cells.count(), cells.count() + 1);
     // Arc `a ^ 1` is the reverse of `a`.
     let (mut arcs, mut leaving) = (Vec::new(), vec![Vec::new(); sink + 1]);
@@ -26,8 +27,8 @@ fn plain_cut(cells: &Cells, pulls: &[i32]) -> Vec<bool> {
         arcs.extend([(to, forth), (from, back)]);
     };
     for (cell, links) in cells.links.iter().enumerate() {
-        join(source, cell, pulls[cell].max(0), 0);
-        join(cell, sink, (-pulls[cell]).max(0), 0);
+        join(source, cell, unaries[cell].max(0), 0);
+        join(cell, sink, (-unaries[cell]).max(0), 0);
         for (&link, [across, down]) in links.iter().zip(DIRECTIONS).filter(|(link, _)| **link > 0) {
             let (x, y) = ((cell % cells.width) as i32 + across, (cell / cells.width) as i32 + down);
             assert!(cells.frame.area.contains(x, y), "a link leaves the grid");
@@ -38,8 +39,8 @@ fn plain_cut(cells: &Cells, pulls: &[i32]) -> Vec<bool> {
         let (mut reached_by, mut queue) = (vec![None; sink + 1], VecDeque::from([source]));
         while let Some(node) = queue.pop_front() {
             for &arc in &leaving[node] {
-                let (to, room) = arcs[arc];
-                if room > 0 && to != source && reached_by[to].is_none() {
+                let (to, residual) = arcs[arc];
+                if residual > 0 && to != source && reached_by[to].is_none() {
                     reached_by[to] = Some(arc);
                     queue.push_back(to);
                 }
@@ -56,7 +57,7 @@ fn plain_cut(cells: &Cells, pulls: &[i32]) -> Vec<bool> {
     }
 }
 
-/// Size, connectivity, the strongest link and pull, and a seed. Small numbers make many cuts tie.
+/// Size, connectivity, the strongest link and unary term, and a seed. Small numbers make many cuts tie.
 type Case = (usize, usize, Connectivity, i16, i32, u64);
 
 fn cases(longest: usize) -> impl Strategy<Value = Case> {
@@ -80,9 +81,9 @@ fn check(processor: &impl Processor, (width, height, connectivity, strongest_lin
     }
     let mut solver = processor.solver(&cells).unwrap();
     for random in noise(shape, seed / 2).bytes().chunks(cells.count()).take(3) {
-        let pull = |&random: &u8| i32::from(random) % (2 * strongest_pull + 1) - strongest_pull;
-        let pulls: Vec<i32> = random.iter().map(pull).collect();
-        assert_eq!(solver.cut(&pulls).unwrap(), plain_cut(&cells, &pulls));
+        let unary = |&random: &u8| i32::from(random) % (2 * strongest_pull + 1) - strongest_pull;
+        let unaries: Vec<i32> = random.iter().map(unary).collect();
+        assert_eq!(solver.cut(&unaries).unwrap(), plain_cut(&cells, &unaries));
     }
 }
 
@@ -97,6 +98,6 @@ proptest! {
     #[test]
     #[ignore = "needs a GPU"]
     fn the_gpu_finds_the_smallest_minimum_cut(case in cases(45)) {
-        check(&Cuda::new(gpu()).unwrap(), case);
+        check(&Launcher::new(gpu(), None).unwrap(), case);
     }
 }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::error::Error;
 use crate::ops::testing::{assert_same, on_gpu};
-use crate::param::{MAP_SIDE, Map};
+use crate::ops::{PRIOR_SIDE, Prior};
 
 const SIDE: usize = 768;
 type Shown<'a> = &'a dyn Fn(usize, usize) -> bool;
@@ -11,17 +11,17 @@ type Shown<'a> = &'a dyn Fn(usize, usize) -> bool;
 /// Its logits fall from 8 to -8 over the eight cells around the outline.
 fn plane(object: Shown) -> Vec<f32> {
     let logit = |cell: usize| {
-        let near = |at: usize, step: usize| (at + step).saturating_sub(4) * SIDE / MAP_SIDE;
-        let votes = (0..81).filter(|vote| object(near(cell % MAP_SIDE, vote % 9), near(cell / MAP_SIDE, vote / 9)));
+        let near = |at: usize, step: usize| (at + step).saturating_sub(4) * SIDE / PRIOR_SIDE;
+        let votes = (0..81).filter(|vote| object(near(cell % PRIOR_SIDE, vote % 9), near(cell / PRIOR_SIDE, vote / 9)));
         (votes.count() as f32 - 40.5) / 5.0
     };
-    (0..MAP_SIDE * MAP_SIDE).map(logit).collect()
+    (0..PRIOR_SIDE * PRIOR_SIDE).map(logit).collect()
 }
 
 fn guided(strokes: &str, unstroked: Shown, stroked: Option<Shown>) -> Step {
     let mut step = cutout("rect=60,60,650,650 edge=hard show=mask guide=model", strokes);
-    let map = Map::new(0, [0.0, 0.0, 1.0, 1.0], &plane(unstroked), stroked.map(plane).as_deref());
-    step.set_map(Some(map.into())).unwrap();
+    let map = Prior::new(0, [0.0, 0.0, 1.0, 1.0], &plane(unstroked), stroked.map(plane).as_deref());
+    step.prior = Some(map.into());
     step
 }
 

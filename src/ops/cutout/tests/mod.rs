@@ -63,7 +63,9 @@ fn cutout(words: &str, strokes: &str) -> Step {
 }
 
 fn attempt(step: &Step, picture: &Raster) -> Result<Raster> {
-    step.plan(picture.shape())?.run_cpu(picture, &mut Job::new(&Cancel::default()))
+    step.with_files(|path| Ok(crate::codec::load(path)?.picture.raster))?
+        .plan(picture.shape())?
+        .run_cpu(picture, &mut Job::new(&Cancel::default()))
 }
 
 fn cut(words: &str, picture: &Raster) -> Raster {
@@ -81,6 +83,8 @@ fn places(raster: &Raster) -> impl Iterator<Item = (usize, usize)> + use<> {
 
 fn wrong_pixels(mask: &Raster, object: impl Fn(usize, usize) -> bool) -> usize {
     places(mask)
-        .filter(|&(x, y)| u32::from(mask.sample(x, y, 0)) != mask.shape().depth.white() * u32::from(object(x, y)))
+        .filter(|&(x, y)| {
+            u32::from(mask.sample(x, y, 0)) != mask.shape().depth.white() as u32 * u32::from(object(x, y))
+        })
         .count()
 }

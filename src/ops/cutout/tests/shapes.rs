@@ -116,3 +116,12 @@ fn a_cancelled_job_stops() {
     let plan = cutout("rect=20,20,160,160", "").plan(picture.shape()).unwrap();
     assert_eq!(plan.run_cpu(&picture, &mut job), Err(Error::Cancelled));
 }
+
+#[test]
+fn a_very_long_rectangle_finds_its_object() {
+    let bar = block(5000, 13, 10_000, 13);
+    let mask =
+        crate::ops::testing::on_cpu(&cutout("rect=0.2,0.1,0.6,0.8 edge=hard show=mask", ""), &scene(20_000, 40, bar));
+    let wrong = mask.bytes().iter().enumerate().filter(|(at, level)| (**level != 0) != bar(at % 20_000, at / 20_000));
+    assert!(wrong.count() < 1000);
+}

@@ -43,7 +43,7 @@ fn a_stroke_covers_what_lies_within_its_radius() {
             let away = |[line_x, line_y]: [f64; 2]| (line_x - x as f64 - 0.5).hypot(line_y - y as f64 - 0.5);
             (0..=500).map(|share| away(on_line(f64::from(share) / 500.0))).fold(f64::MAX, f64::min)
         };
-        let marks = marks::gather(&step.settings, picture).unwrap().unwrap();
+        let marks = marks::gather(&step, picture).unwrap().unwrap();
         for (x, y) in places(&marks).filter(|&(x, y)| (distance(x, y) - 6.3).abs() > 0.01) {
             assert_eq!(marks.sample(x, y, 0) != 0, distance(x, y) < 6.3, "{x},{y}");
         }

@@ -58,3 +58,26 @@ fn cropping_keeps_just_the_object() {
     assert_eq!([cropped.width(), cropped.height()], [44, 44]);
     assert!(places(&cropped).all(|(x, y)| pixel(&cropped, x, y) == pixel(&whole, x + 28, y + 18)));
 }
+
+#[test]
+fn a_deep_picture_gets_deep_alpha_and_floats_keep_their_values() {
+    use crate::ops::testing::on_cpu;
+    use crate::raster::FloatScale;
+
+    let picture = blended(96, 96, |x, y| ((30.0 - from_middle(96, x, y)) / 5.0).clamp(0.0, 1.0));
+    let step = cutout("rect=8,8,80,80", "");
+    let shallow = on_cpu(&step, &picture);
+    let deep = on_cpu(&step, &picture.converted(Channels::Rgb, Depth::U16));
+    let alphas = || deep.samples::<u16>().iter().skip(3).step_by(4);
+    assert!(alphas().filter(|alpha| *alpha % 257 != 0).count() > 200);
+    assert!(
+        alphas()
+            .zip(shallow.bytes().iter().skip(3).step_by(4))
+            .all(|(deep, shallow)| deep.abs_diff(257 * u16::from(*shallow)) <= 129)
+    );
+
+    let mut floats = picture.converted(Channels::Rgb, Depth::F32(FloatScale::Linear)).into_owned();
+    floats.samples_mut::<f32>()[3 * (48 * 96 + 48)] = 5000.0;
+    let cut = on_cpu(&step, &floats);
+    assert_eq!([cut.value(48, 48, 0), cut.value(48, 48, 3), cut.value(2, 2, 3)], [5000.0, 1.0, 0.0]);
+}

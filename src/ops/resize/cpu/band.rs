@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 use crate::cpu::{Level, Scratch, Windows};
+use crate::imgproc::columns::filter_columns;
+use crate::imgproc::floats::{Floats, floats};
+use crate::imgproc::group::{GROUP, Tap, Taps};
+use crate::imgproc::interleave::deinterleave;
+use crate::imgproc::linear_light::LinearLight;
 use crate::ops::resize::weights::Weights;
-use crate::ops::shared::columns::filter_columns;
-use crate::ops::shared::floats::{Floats, floats};
-use crate::ops::shared::group::{GROUP, Tap, Taps};
-use crate::ops::shared::light::LinearLight;
-use crate::ops::shared::weave::unweave;
 use crate::raster::Raster;
 
 /// Output pixels that are added up side by side, so that none waits for its own last sum.
 pub const TOGETHER: usize = 4;
 
-/// The rows are woven between the passes, so one vector holds a pixel of each. Taps that differ from
+/// The rows are interleaved between the passes, so one vector holds a pixel of each. Taps that differ from
 /// pixel to pixel are then no obstacle.
 pub struct Band {
     level: Level,
@@ -63,8 +63,11 @@ impl Band {
         filter_columns(self.level, input, linear, &self.taps, pixels.start * C..pixels.end * C, &mut self.sources);
         let (sources, results, rows) = (&self.sources[..], &mut self.results[..], &mut self.rows[..]);
         floats!(if C < 3 { self.level.narrowed() } else { self.level }, floats => {
-            filter_across::<_, C>(floats, across, strip, sources, results);
-            unweave(floats, results, count, rows);
+            match input.shape().depth.is_float() {
+                true => filter_pixels::<_, C, 1, true>(floats, &across.firsts[strip.clone()], across.firsts[strip.start], &across.weights[strip.start * across.taps..], across.taps, sources, results),
+                false => filter_across::<_, C>(floats, across, strip, sources, results),
+            };
+            deinterleave(floats, results, count, rows);
         });
     }
 }
@@ -76,22 +79,22 @@ fn filter_across<F: Floats, const C: usize>(
     strip: Range<usize>,
     sources: &[f32],
     results: &mut [f32],
-) {
+) -> usize {
     let (origin, taps) = (across.firsts[strip.start], across.taps);
     let (firsts, weights) = (&across.firsts[strip.clone()], &across.weights[strip.start * taps..]);
     // A constant count lets the short loops of an enlargement unroll.
     let done = match taps {
-        2 => filter_pixels::<F, C, 1>(floats, firsts, origin, weights, 2, sources, results),
-        _ => filter_pixels::<F, C, TOGETHER>(floats, firsts, origin, weights, taps, sources, results),
+        2 => filter_pixels::<F, C, 1, false>(floats, firsts, origin, weights, 2, sources, results),
+        _ => filter_pixels::<F, C, TOGETHER, false>(floats, firsts, origin, weights, taps, sources, results),
     };
     let (firsts, weights, results) = (&firsts[done..], &weights[done * taps..], &mut results[done * GROUP * C..]);
-    filter_pixels::<F, C, 1>(floats, firsts, origin, weights, taps, sources, results);
+    done + filter_pixels::<F, C, 1, false>(floats, firsts, origin, weights, taps, sources, results)
 }
 
 /// Does `N` pixels at a time, and returns how many it did. A pixel's vectors may be wider than it: the
 /// next pixel overwrites the surplus.
 #[inline(always)]
-fn filter_pixels<F: Floats, const C: usize, const N: usize>(
+fn filter_pixels<F: Floats, const C: usize, const N: usize, const SKIPS_ZEROS: bool>(
     floats: F,
     firsts: &[u32],
     origin: u32,
@@ -111,6 +114,9 @@ fn filter_pixels<F: Floats, const C: usize, const N: usize>(
         }
         for tap in 0..taps {
             for (sums, (values, weights)) in sums.iter_mut().zip(lines) {
+                if SKIPS_ZEROS && weights[tap] == 0.0 {
+                    continue;
+                }
                 for (sum, values) in sums.iter_mut().zip(values.at(tap * pixel).chunks_exact(lanes)) {
                     *sum = floats.mul_add(floats.load(values), floats.splat(weights[tap]), *sum);
                 }

@@ -3,10 +3,10 @@
 
 use crate::cpu::{Scratch, fill_bands, prefetch_ahead};
 use crate::error::Result;
+use crate::imgproc::floats::{Floats, Widths, floats, pick};
+use crate::imgproc::group::GROUP;
 use crate::ops::Job;
 use crate::ops::resize::weights::Weights;
-use crate::ops::shared::floats::{Floats, Widths, floats, pick};
-use crate::ops::shared::group::GROUP;
 use crate::raster::{Raster, Shape};
 
 const BAND: usize = 64;

@@ -10,9 +10,10 @@ use super::passes::{Mix, Pick};
 use super::weights::Weights;
 use crate::cpu::{Level, Scratch, fill_bands, simd};
 use crate::error::Result;
+use crate::imgproc::group::GROUP;
+use crate::imgproc::linear_light::LinearLight;
+use crate::imgproc::premultiply::pack;
 use crate::ops::Job;
-use crate::ops::shared::group::GROUP;
-use crate::ops::shared::light::{LinearLight, pack};
 use crate::raster::{Depth, Raster, with_kind};
 
 /// Roughly the samples of a row that a strip takes in or gives out, so that it stays in the cache.

@@ -1,0 +1,20 @@
+//! What a step has to hand while it runs.
+
+use std::any::Any;
+
+use super::Level;
+use crate::cancel::Cancel;
+
+pub struct Job {
+    pub cancel: Cancel,
+    pub simd: Level,
+    /// Whatever this step left here when it last ran on the same input, with any settings. It may
+    /// make the step quicker, and must never change its result.
+    pub memo: Option<Box<dyn Any + Send>>,
+}
+
+impl Job {
+    pub fn new(cancel: &Cancel) -> Self {
+        Self { cancel: cancel.clone(), simd: Level::best(), memo: None }
+    }
+}

@@ -1,0 +1,213 @@
+//! Gives steps what their settings only name, once for both processors: the pictures in their files, and the
+//! model's prior.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant, SystemTime};
+
+use flate2::Crc;
+
+use super::Runner;
+use super::forecast::check_sizes;
+use crate::cancel::Cancel;
+use crate::codec::{self, Picture};
+use crate::cpu::lock;
+use crate::error::{Error, Result, catch_panic};
+use crate::ops::{Prior, Step};
+use crate::raster::{Area, Depth, Raster};
+use crate::segment::{self, Model};
+
+/// So many steps back, undo needs no model.
+const MOST_PRIORS: usize = 64;
+/// A cutout can name four.
+const MOST_FILES: usize = 8;
+
+/// A time that came from a cache is the one that it took when it ran.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ModelTimes {
+    pub encoding: Duration,
+    pub prompts: Duration,
+}
+
+pub struct Resolved {
+    /// Ready for a `Runner`.
+    pub steps: Vec<Step>,
+    /// `None` if the model was not needed.
+    pub times: Option<ModelTimes>,
+}
+
+/// Clones share the model and all that has been read and worked out.
+#[derive(Clone)]
+pub struct Resolver(Arc<Shared>);
+
+struct Shared {
+    model: Box<dyn Model>,
+    /// For the steps before one that is guided.
+    earlier: Mutex<Runner>,
+    last_checksum: Mutex<(Weak<Raster>, u32)>,
+    priors: Mutex<VecDeque<(Arc<Prior>, ModelTimes)>>,
+    files: Mutex<VecDeque<DecodedFile>>,
+}
+
+struct DecodedFile {
+    path: PathBuf,
+    /// Its length and when it was changed. `None` for a pipe, which can be read only once.
+    stamp: Option<(u64, SystemTime)>,
+    raster: Arc<Raster>,
+}
+
+impl Resolver {
+    /// With no `folder`, the model is looked for in its usual place.
+    pub fn new(folder: Option<PathBuf>) -> Self {
+        Self(Arc::new(Shared {
+            model: segment::model(folder),
+            earlier: Mutex::new(Runner::cpu()),
+            last_checksum: Mutex::default(),
+            priors: Mutex::default(),
+            files: Mutex::default(),
+        }))
+    }
+
+    pub fn model(&self) -> &dyn Model {
+        &*self.0.model
+    }
+
+    pub fn resolve(&self, picture: &Picture, steps: &[Step], cancel: &Cancel) -> Result<Resolved> {
+        self.resolve_while(picture, steps, cancel, || ())
+    }
+
+    /// A step keeps the prior that it has if that was made for the same picture and marks.
+    /// `meanwhile` runs before each wait for an encoding.
+    pub fn resolve_while(
+        &self,
+        picture: &Picture,
+        steps: &[Step],
+        cancel: &Cancel,
+        mut meanwhile: impl FnMut(),
+    ) -> Result<Resolved> {
+        check_sizes(picture.raster.shape(), steps)?;
+        let mut steps =
+            steps.iter().map(|step| step.with_files(|path| self.decoded(path))).collect::<Result<Vec<_>>>()?;
+        let mut total: Option<ModelTimes> = None;
+        for index in 0..steps.len() {
+            if !steps[index].wants_prior() {
+                continue;
+            }
+            let input = lock(&self.0.earlier).run(&picture.raster, &steps[..index], cancel)?.raster;
+            if let Some((prior, times)) =
+                catch_panic(|| self.fresh_prior(&input, &steps[index], cancel, &mut meanwhile))?
+            {
+                let total = total.get_or_insert_default();
+                total.encoding += times.encoding;
+                total.prompts += times.prompts;
+                steps[index].prior = Some(prior);
+            }
+        }
+        Ok(Resolved { steps, times: total })
+    }
+
+    /// Encodes a whole picture ahead of its first rectangle.
+    pub fn prepare(&self, picture: &Arc<Raster>, cancel: &Cancel) -> Result<()> {
+        self.model().embed(picture, self.checksum(picture), Area::whole(picture.shape()), cancel, &mut || ()).map(drop)
+    }
+
+    fn decoded(&self, path: &Path) -> Result<Arc<Raster>> {
+        let stamp = path
+            .metadata()
+            .ok()
+            .filter(|found| found.is_file())
+            .and_then(|found| Some((found.len(), found.modified().ok()?)));
+        let mut files = lock(&self.0.files);
+        files.retain(|known| known.path != path || known.stamp == stamp);
+        if let Some(known) = files.iter().find(|known| known.path == path) {
+            return Ok(known.raster.clone());
+        }
+        let raster = codec::load(path)?.picture.raster;
+        files.push_front(DecodedFile { path: path.into(), stamp, raster: raster.clone() });
+        files.truncate(MOST_FILES);
+        Ok(raster)
+    }
+
+    /// `None` if the step's own will do.
+    fn fresh_prior(
+        &self,
+        input: &Arc<Raster>,
+        step: &Step,
+        cancel: &Cancel,
+        meanwhile: &mut dyn FnMut(),
+    ) -> Result<Option<(Arc<Prior>, ModelTimes)>> {
+        let Some(prompt) = step.prompt(input.shape())? else { return Ok(None) };
+        let checksum = self.checksum(input);
+        let fingerprint = prompt.fingerprint(checksum);
+        if step.prior.as_ref().is_some_and(|prior| prior.fingerprint == fingerprint) {
+            return Ok(None);
+        }
+        let known = |priors: &VecDeque<(Arc<Prior>, _)>| {
+            priors.iter().find(|(prior, _)| prior.fingerprint == fingerprint).cloned()
+        };
+        if let Some(known) = known(&lock(&self.0.priors)) {
+            return Ok(Some(known));
+        }
+        let embedding =
+            self.model().embed(input, checksum, prompt.rect, cancel, meanwhile).map_err(|error| match error {
+                Error::Model(cause) if step.prior.is_some() => {
+                    Error::Model(format!("the stored map is for another picture or other marks; {cause}"))
+                }
+                error => error,
+            })?;
+        // Held throughout, so that the other processor waits for this prior and does not make its own.
+        let mut priors = lock(&self.0.priors);
+        if known(&priors).is_none() {
+            let start = Instant::now();
+            let prior = Arc::new(embedding.prior(&prompt, fingerprint, cancel)?);
+            priors.push_front((prior, ModelTimes { encoding: embedding.encoding_time(), prompts: start.elapsed() }));
+            priors.truncate(MOST_PRIORS);
+        }
+        Ok(known(&priors))
+    }
+
+    /// Stored in projects as part of a fingerprint, so it can never change. Floats count by their 16-bit levels.
+    fn checksum(&self, picture: &Arc<Raster>) -> u32 {
+        let mut last = lock(&self.0.last_checksum);
+        if last.0.as_ptr() != Arc::as_ptr(picture) {
+            let shape = picture.shape();
+            let mut crc = Crc::new();
+            crc.update(shape.size().map(|side| (side as u32).to_le_bytes()).as_flattened());
+            crc.update(
+                picture
+                    .converted(shape.channels, if shape.depth.is_float() { Depth::U16 } else { shape.depth })
+                    .bytes(),
+            );
+            *last = (Arc::downgrade(picture), crc.sum());
+        }
+        last.1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ops::testing::step;
+    use crate::param::Value;
+    use crate::raster::Channels;
+
+    #[test]
+    fn a_mask_is_decoded_once_and_again_when_it_changes() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut cutout = step("cutout rect=0,0,1,1");
+        cutout.set("keep", Some(Value::File(file.path().into()))).unwrap();
+        let resolver = Resolver::new(None);
+        let picture = Picture::from(Raster::from_samples::<u8>(1, 1, Channels::Grey, &[0]));
+        let mask = || {
+            resolver.resolve(&picture, std::slice::from_ref(&cutout), &Cancel::default()).unwrap().steps[0].files[0]
+                .1
+                .clone()
+        };
+
+        std::fs::write(&file, "P2 1 1 255 7\n").unwrap();
+        assert!(Arc::ptr_eq(&mask(), &mask()));
+        std::fs::write(&file, "P2 1 1 255 200\n").unwrap();
+        assert_eq!(mask().bytes(), [200]);
+    }
+}

@@ -1,0 +1,98 @@
+//! Modules on a card, and launching their functions.
+
+use std::ffi::CString;
+use std::sync::Arc;
+
+use super::Card;
+use super::api::Handle;
+use crate::error::{Error, Result};
+use crate::gpu::driver::{Function, LaunchConfig, LoadedModule};
+
+/// What a block may use without asking.
+const DEFAULT_SHARED_BYTES: usize = 48 << 10;
+/// A `CUfunction_attribute`.
+const MAX_DYNAMIC_SHARED_SIZE_BYTES: i32 = 8;
+
+pub struct CardModule {
+    card: Arc<Card>,
+    handle: Handle,
+}
+
+impl CardModule {
+    /// `image` is PTX or a cubin.
+    pub fn load(card: Arc<Card>, image: &[u8]) -> Result<Self> {
+        let terminated = [image, &[0]].concat();
+        let mut handle = Handle::default();
+        // SAFETY: text ends at the zero, and a cubin from NVRTC states its own length.
+        unsafe { card.api()?.cuModuleLoadData(&mut handle, terminated.as_ptr()) }?;
+        Ok(Self { card, handle })
+    }
+}
+
+impl Drop for CardModule {
+    fn drop(&mut self) {
+        _ = self.card.stream.synchronise();
+        // SAFETY: its functions held on to it, and none is still running.
+        self.card.stream.context.release(|api| unsafe { api.cuModuleUnload(self.handle) });
+    }
+}
+
+impl LoadedModule for CardModule {
+    fn function(self: Arc<Self>, name: &str) -> Result<Arc<dyn Function>> {
+        let name = CString::new(name).map_err(|cause| Error::Internal(cause.to_string()))?;
+        let mut handle = Handle::default();
+        // SAFETY: the module is live, and the name is a C string.
+        unsafe { self.card.api()?.cuModuleGetFunction(&mut handle, self.handle, name.as_ptr()) }?;
+        Ok(Arc::new(CardFunction { module: self, handle }))
+    }
+}
+
+struct CardFunction {
+    module: Arc<CardModule>,
+    handle: Handle,
+}
+
+impl Function for CardFunction {
+    unsafe fn launch(&self, config: LaunchConfig, arguments: &[&[u8]], cooperative: bool) -> Result<()> {
+        let api = self.module.card.api()?;
+        let stream = self.module.card.stream.handle;
+        let [grid_x, grid_y] = config.blocks.map(|count| count as u32);
+        let [block_x, block_y] = config.threads.map(|count| count as u32);
+        let shared = config.shared_bytes as u32;
+        let pointers: Vec<_> = arguments.iter().map(|bytes| bytes.as_ptr()).collect();
+        let list = pointers.as_ptr();
+        // SAFETY: the driver copies the arguments before it returns; the rest is the caller's promise.
+        unsafe {
+            if config.shared_bytes > DEFAULT_SHARED_BYTES {
+                api.cuFuncSetAttribute(self.handle, MAX_DYNAMIC_SHARED_SIZE_BYTES, shared as i32)?;
+            }
+            match cooperative {
+                true => api.cuLaunchCooperativeKernel(
+                    self.handle,
+                    grid_x,
+                    grid_y,
+                    1,
+                    block_x,
+                    block_y,
+                    1,
+                    shared,
+                    stream,
+                    list,
+                ),
+                false => api.cuLaunchKernel(
+                    self.handle,
+                    grid_x,
+                    grid_y,
+                    1,
+                    block_x,
+                    block_y,
+                    1,
+                    shared,
+                    stream,
+                    list,
+                    std::ptr::null(),
+                ),
+            }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What lies beyond a picture's edge.
+
+use crate::param::{Choice, Param, choices};
+
+choices! {
+    pub enum Border {
+        /// `dcb|abcd|cba`
+        Mirror = "mirror",
+        Clamp = "clamp",
+        Wrap = "wrap",
+    }
+}
+
+pub const BORDER: Param =
+    Param::new("border", "Border", Border::DOMAIN, "What lies beyond the picture's edge").default("mirror").advanced();
+
+impl Border {
+    /// The index that stands in for `position`, however far outside `0..length` it lies.
+    pub fn index(self, position: isize, length: usize) -> usize {
+        let last = length as isize - 1;
+        (match self {
+            _ if (0..=last).contains(&position) => position,
+            Self::Mirror => last - (position.rem_euclid((2 * last).max(1)) - last).abs(),
+            Self::Clamp => position.clamp(0, last),
+            Self::Wrap => position.rem_euclid(last + 1),
+        }) as usize
+    }
+
+    /// Fills the first and last `margin` pixels of `row` from those between them.
+    pub fn fill_margins<T: Copy>(self, row: &mut [T], margin: usize, channels: usize) {
+        let width = row.len() / channels - 2 * margin;
+        for pixel in (0..margin).chain(margin + width..2 * margin + width) {
+            let source = (margin + self.index(pixel as isize - margin as isize, width)) * channels;
+            row.copy_within(source..source + channels, pixel * channels);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn holds_far_past_the_edge() {
+        let extended =
+            |border: Border, length| (-6..9).map(|at| ['a', 'b', 'c'][border.index(at, length)]).collect::<String>();
+        assert_eq!(extended(Border::Mirror, 3), "cbabcbabcbabcba");
+        assert_eq!(extended(Border::Clamp, 3), "aaaaaaabccccccc");
+        assert_eq!(extended(Border::Wrap, 3), "abcabcabcabcabc");
+        assert_eq!(extended(Border::Mirror, 1), "a".repeat(15));
+    }
+}

@@ -1,0 +1,24 @@
+//! What several operations are built from.
+//!
+//! Blur, resize and DoG are separable filters in `f32`. Both processors filter down the columns
+//! first and along the rows second, and add each pass's taps in rising order by fused multiply-add,
+//! starting from zero (a bilinear enlargement takes the two passes in the other order). That fixed
+//! order is what gives the same bytes. On integer samples a tap of weight zero changes nothing, so either
+//! processor may skip one or pad with one. On floats both skip it, because zero times infinity is NaN.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512bw;
+pub mod border;
+pub mod columns;
+pub mod components;
+pub mod floats;
+pub mod gaussian;
+pub mod group;
+pub mod interleave;
+pub mod linear_light;
+pub mod math;
+pub mod planes;
+pub mod premultiply;
+pub mod sum;

@@ -1,0 +1,36 @@
+//! The model's logits as a unary term on each cell.
+
+use super::cells::NAT;
+use crate::ops::Prior;
+use crate::ops::cutout::frame::Frame;
+use crate::raster::Shape;
+
+/// Natural units to a logit. Where the model is sure it outweighs any colour, and along its outline colour decides.
+const WEIGHT: f32 = 4.0;
+/// In logits. A minimum cut rounds corners off, which this makes up for.
+const HEAD_START: f32 = 0.5;
+
+pub struct ModelPrior {
+    pub unstroked: Vec<i32>,
+    pub stroked: Vec<i32>,
+}
+
+impl ModelPrior {
+    pub fn new(prior: &Prior, frame: &Frame, picture: Shape) -> Self {
+        let (area, [width, height]) = (frame.area, frame.cells);
+        let centres = |start: i32, length: usize, cells: usize, side: usize| {
+            (0..cells)
+                .map(move |cell| (start as f32 + (cell as f32 + 0.5) * length as f32 / cells as f32) / side as f32)
+        };
+        let columns = centres(area.left, area.width(), width, picture.width);
+        let rows = centres(area.top, area.height(), height, picture.height);
+        let places = rows.flat_map(|y| columns.clone().map(move |x| [x, y]));
+        let [unstroked, stroked] = [false, true].map(|with_strokes| {
+            places
+                .clone()
+                .map(|place| ((prior.logit(place, with_strokes) + HEAD_START) * WEIGHT * NAT as f32) as i32)
+                .collect()
+        });
+        Self { unstroked, stroked }
+    }
+}

@@ -1,0 +1,87 @@
+//! The cutout's arithmetic on samples of any type. `Picture` in `kernels/ops/cutout/pixel.cuh` does the same.
+
+use crate::imgproc::math::{linear_to_srgb, srgb_to_linear};
+use crate::raster::{Depth, Integer, Sample};
+
+/// The cut is worked out in 8-bit sRGB levels, which are called bytes here.
+pub trait Blend: Sample {
+    /// What the object's alpha is held in.
+    type Coverage: Integer;
+
+    fn of_byte(byte: u8, depth: Depth) -> Self;
+    fn to_byte(self, depth: Depth) -> u8;
+    /// An alpha, out of `Coverage::WHITE`.
+    fn to_share(self, depth: Depth) -> u32;
+    /// `share` parts in `whole` of the way to `other`.
+    fn mixed(self, other: Self, share: u32, whole: u32) -> Self;
+    /// Moved as far as its byte is from `byte`, so that it keeps its finer detail.
+    fn moved_to(self, byte: u8, depth: Depth) -> Self;
+}
+
+macro_rules! integer_blend {
+    ($type:ty) => {
+        impl Blend for $type {
+            type Coverage = Self;
+
+            #[inline(always)]
+            fn of_byte(byte: u8, _: Depth) -> Self {
+                Self::from_level(u32::from(byte) * (Self::WHITE / 255))
+            }
+
+            #[inline(always)]
+            fn to_byte(self, _: Depth) -> u8 {
+                ((self.level() + Self::WHITE / 510) / (Self::WHITE / 255)) as u8
+            }
+
+            #[inline(always)]
+            fn to_share(self, _: Depth) -> u32 {
+                self.level()
+            }
+
+            #[inline(always)]
+            fn mixed(self, other: Self, share: u32, whole: u32) -> Self {
+                Self::from_level((self.level() * (whole - share) + other.level() * share + whole / 2) / whole)
+            }
+
+            #[inline(always)]
+            fn moved_to(self, byte: u8, depth: Depth) -> Self {
+                let change = (i32::from(byte) - i32::from(self.to_byte(depth))) * (Self::WHITE / 255) as i32;
+                Self::from_level(self.level().saturating_add_signed(change).min(Self::WHITE))
+            }
+        }
+    };
+}
+
+integer_blend!(u8);
+integer_blend!(u16);
+
+impl Blend for f32 {
+    type Coverage = u16;
+
+    fn of_byte(byte: u8, depth: Depth) -> f32 {
+        let level = f32::from(byte) / 255.0;
+        if depth.is_linear() { srgb_to_linear(level) } else { level * depth.white() }
+    }
+
+    fn to_byte(self, depth: Depth) -> u8 {
+        u8::from_f32(255.0 * if depth.is_linear() { linear_to_srgb(self) } else { self / depth.white() })
+    }
+
+    fn to_share(self, depth: Depth) -> u32 {
+        u16::from_f32(self / depth.white() * 65535.0).into()
+    }
+
+    fn mixed(self, other: f32, share: u32, whole: u32) -> f32 {
+        let fraction = share as f32 / whole as f32;
+        // At either end the other value has no part, even if it is infinite.
+        match share {
+            0 => self,
+            _ if share == whole => other,
+            _ => f32::from_f32(self * (1.0 - fraction) + other * fraction),
+        }
+    }
+
+    fn moved_to(self, byte: u8, depth: Depth) -> f32 {
+        f32::from_f32(self + (f32::of_byte(byte, depth) - f32::of_byte(self.to_byte(depth), depth)))
+    }
+}

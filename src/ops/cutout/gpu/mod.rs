@@ -1,0 +1,281 @@
+//! The cutout's pixel work on the GPU: launches of the kernels in `kernels/ops/cutout/`.
+
+mod matte;
+mod solver;
+
+use bytemuck::NoUninit;
+
+use super::Connectivity;
+use super::coarse::{Cells, Solver};
+use super::cpu::{LINKS, TILE};
+use super::frame::Frame;
+use super::pipeline::{Layer, Morphology, Processor, Scene, Wisps};
+use super::view::{View, coverage_shape, outline_width};
+use crate::cancel::Cancel;
+use crate::error::{Error, Result};
+use crate::gpu::{Argument, DeviceRaster, Gpu, Image, LaunchConfig, Module, module};
+use crate::ops::blur::Blur;
+use crate::ops::{GpuRun, Job, Plan};
+use crate::raster::Area;
+use crate::raster::{Channels, Depth, Raster, Shape};
+
+static MODULE: Module = module!("cutout");
+
+/// Stands for an absent plane of marks.
+const NO_IMAGE: Image = Image { address: 0, pitch: 0, width: 0, height: 0 };
+
+/// `Picture` in `kernels/ops/cutout/pixel.cuh`.
+#[derive(Clone, Copy, NoUninit)]
+#[repr(C)]
+struct Picture {
+    image: Image,
+    channels: u32,
+    sample_bytes: u32,
+    white: f32,
+    is_linear: u32,
+}
+
+impl Picture {
+    fn of(raster: &DeviceRaster) -> Self {
+        let Shape { channels, depth, .. } = raster.shape();
+        Self {
+            image: raster.image(),
+            channels: channels.count() as u32,
+            sample_bytes: depth.bytes() as u32,
+            white: depth.white(),
+            is_linear: depth.is_linear().into(),
+        }
+    }
+}
+
+/// A grey plane of a raster's size.
+fn grey(raster: &DeviceRaster, depth: Depth) -> Shape {
+    Shape { channels: Channels::Grey, depth, ..raster.shape() }
+}
+
+/// That `pixels` are four bytes each, and that each of `planes` has a byte for each of them.
+fn check_planes(pixels: &DeviceRaster, planes: &[&DeviceRaster]) -> Result<()> {
+    pixels.check_shape(grey(pixels, Depth::U8).with_channels(Channels::Rgba))?;
+    planes.iter().try_for_each(|plane| plane.check_shape(grey(pixels, Depth::U8)))
+}
+
+fn check_layer(layer: &Layer<DeviceRaster>) -> Result<()> {
+    let size =
+        Shape { width: layer.area.width(), height: layer.area.height(), channels: Channels::Rgba, depth: Depth::U8 };
+    layer.plane.check_shape(size)?;
+    layer.fine_alpha.iter().try_for_each(|plane| plane.check_shape(grey(&layer.plane, Depth::U16)))
+}
+
+pub struct Launcher {
+    gpu: Gpu,
+    feather: Option<GpuRun>,
+}
+
+impl Launcher {
+    /// Loads every kernel, so that none is loaded while the cutout is timed.
+    pub fn new(gpu: &Gpu, feather: Option<Blur>) -> Result<Self> {
+        gpu.load_every_kernel(&MODULE)?;
+        Ok(Self { gpu: gpu.clone(), feather: feather.map(|blur| blur.prepare_gpu(gpu)).transpose()? })
+    }
+
+    fn plane(&self, width: usize, height: usize, channels: Channels) -> Result<DeviceRaster> {
+        self.gpu.raster(Shape { width, height, channels, depth: Depth::U8 })
+    }
+
+    fn grey_like(&self, raster: &DeviceRaster) -> Result<DeviceRaster> {
+        self.plane(raster.shape().width, raster.shape().height, Channels::Grey)
+    }
+
+    /// Runs a kernel with a thread for each of `items`.
+    ///
+    /// # Safety
+    /// As for `Kernel::launch`.
+    unsafe fn for_each(&self, name: &str, items: usize, arguments: &[&dyn Argument]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.gpu.kernel(&MODULE, name)?.launch(LaunchConfig::for_each(items.max(1)), arguments) }
+    }
+
+    /// Runs a kernel with a thread for each pixel of `plane`, which is its first argument.
+    ///
+    /// # Safety
+    /// As for `Kernel::launch`.
+    unsafe fn for_each_pixel(&self, name: &str, plane: &DeviceRaster, rest: &[&dyn Argument]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.for_each(name, plane.shape().pixels(), &[&[&plane.image() as &dyn Argument], rest].concat()) }
+    }
+}
+
+impl Processor for Launcher {
+    type Plane = DeviceRaster;
+
+    fn upload(&self, raster: Raster) -> Result<DeviceRaster> {
+        self.gpu.upload(&raster)
+    }
+
+    fn download(&self, plane: &DeviceRaster) -> Result<Raster> {
+        self.gpu.download(plane)
+    }
+
+    fn pixels(&self, input: &DeviceRaster, marks: Option<&DeviceRaster>, frame: &Frame) -> Result<DeviceRaster> {
+        assert!(frame.area.lies_within(input.shape()));
+        marks.iter().try_for_each(|marks| marks.check_shape(grey(input, Depth::U8)))?;
+        let pixels = self.plane(frame.area.width(), frame.area.height(), Channels::Rgba)?;
+        let marks = marks.map_or(NO_IMAGE, DeviceRaster::image);
+        // SAFETY: the frame lies within the input, whose size the marks have.
+        unsafe { self.for_each_pixel("pack", &pixels, &[&Picture::of(input), &marks, &frame.area, &frame.rect]) }?;
+        Ok(pixels)
+    }
+
+    fn halved(&self, pixels: &DeviceRaster) -> Result<DeviceRaster> {
+        check_planes(pixels, &[])?;
+        let half = self.plane(pixels.shape().width.div_ceil(2), pixels.shape().height.div_ceil(2), Channels::Rgba)?;
+        // SAFETY: twice any place in the half is within `pixels`.
+        unsafe { self.for_each_pixel("halve", &half, &[&pixels.image()]) }?;
+        Ok(half)
+    }
+
+    fn sampled(&self, pixels: &DeviceRaster, [width, height]: [usize; 2]) -> Result<DeviceRaster> {
+        check_planes(pixels, &[])?;
+        let samples = self.plane(width, height, Channels::Rgba)?;
+        // SAFETY: the middle of every cell is within `pixels`.
+        unsafe { self.for_each_pixel("sample", &samples, &[&pixels.image()]) }?;
+        Ok(samples)
+    }
+
+    fn solver(&self, cells: &Cells) -> Result<impl Solver> {
+        solver::GpuSolver::new(self, cells)
+    }
+
+    fn refined(
+        &self,
+        pixels: &DeviceRaster,
+        rough: &DeviceRaster,
+        shift: u32,
+        connectivity: Connectivity,
+    ) -> Result<DeviceRaster> {
+        check_planes(pixels, &[])?;
+        let (votes, labels) = (self.grey_like(pixels)?, self.grey_like(pixels)?);
+        let tiles = LaunchConfig::new(pixels.shape().width.div_ceil(TILE) * pixels.shape().height.div_ceil(TILE), 256);
+        let [straight, diagonal] = LINKS[connectivity as usize];
+        // SAFETY: all planes but `rough`, which is read clamped, have one size.
+        unsafe {
+            self.for_each_pixel("vote", &votes, &[&pixels.image(), &rough.image(), &shift])?;
+            let cut = self.gpu.kernel(&MODULE, "cut_tiles")?;
+            cut.launch(tiles, &[&labels.image(), &pixels.image(), &votes.image(), &straight, &diagonal])?;
+        }
+        Ok(labels)
+    }
+
+    fn with_wisps(&self, labels: DeviceRaster, wisps: &Wisps<DeviceRaster>) -> Result<DeviceRaster> {
+        check_planes(wisps.pixels, &[&labels])?;
+        let halved = |shift: u32| {
+            labels
+                .shape()
+                .with_size(labels.shape().width.div_ceil(1 << shift), labels.shape().height.div_ceil(1 << shift))
+        };
+        wisps.means.check_shape(halved(wisps.means_shift).with_channels(Channels::Rgba))?;
+        wisps.rough.check_shape(halved(wisps.rough_shift))?;
+        let count = labels.shape().pixels();
+        let buffers = [self.gpu.buffer::<u32>(count)?, self.gpu.buffer(count)?];
+        let [parents, tallies] = buffers.each_ref().map(|buffer| buffer.address());
+        let [pixels, means, rough] = [wisps.pixels, wisps.means, wisps.rough].map(DeviceRaster::image);
+        let search: [&dyn Argument; _] =
+            [&parents, &tallies, &pixels, &means, &wisps.means_shift, &rough, &wisps.rough_shift, wisps.models];
+        // SAFETY: the buffers have an entry for each label, and the planes are halved as their shifts say.
+        unsafe {
+            self.for_each_pixel("find_candidates", &labels, &search)?;
+            self.for_each_pixel("join_candidates", &labels, &[&parents])?;
+            self.for_each_pixel("tally_components", &labels, &[&parents, &tallies])?;
+            self.for_each_pixel("settle_components", &labels, &[&parents, &tallies, &wisps.least_pixels])?;
+        }
+        Ok(labels)
+    }
+
+    fn hard_layer(&self, pixels: DeviceRaster, labels: &DeviceRaster) -> Result<DeviceRaster> {
+        check_planes(&pixels, &[labels])?;
+        // SAFETY: both planes have one size.
+        unsafe { self.for_each_pixel("set_alpha", &pixels, &[&labels.image()]) }?;
+        Ok(pixels)
+    }
+
+    fn soft_layer(
+        &self,
+        pixels: DeviceRaster,
+        labels: DeviceRaster,
+        nearby: &DeviceRaster,
+        reach: i32,
+        fine_alpha: Option<&mut DeviceRaster>,
+    ) -> Result<DeviceRaster> {
+        self.solve_band(&pixels, labels, nearby, reach, fine_alpha.as_deref()).map(|()| pixels)
+    }
+
+    fn blank_fine_alpha(&self, pixels: &DeviceRaster) -> Result<DeviceRaster> {
+        let mut plane = self.gpu.raster(grey(pixels, Depth::U16))?;
+        plane.clear().map(|()| plane)
+    }
+
+    fn coverage(
+        &self,
+        input: &DeviceRaster,
+        marks: Option<&DeviceRaster>,
+        layer: &Layer<DeviceRaster>,
+    ) -> Result<DeviceRaster> {
+        check_layer(layer)?;
+        marks.iter().try_for_each(|marks| marks.check_shape(grey(input, Depth::U8)))?;
+        let coverage = self.gpu.raster(coverage_shape(input.shape()))?;
+        let [marks, fine_alpha] =
+            [marks, layer.fine_alpha.as_ref()].map(|plane| plane.map_or(NO_IMAGE, DeviceRaster::image));
+        let arguments: [&dyn Argument; _] =
+            [&Picture::of(&coverage), &marks, &layer.plane.image(), &fine_alpha, &layer.area];
+        // SAFETY: the marks have the input's size, and the layer has its area's.
+        unsafe { self.for_each("cover", coverage.shape().pixels(), &arguments) }?;
+        Ok(coverage)
+    }
+
+    fn morph(&self, plane: &DeviceRaster, [across, down]: [i32; 2], what: Morphology) -> Result<DeviceRaster> {
+        let result = self.gpu.raster(plane.shape())?;
+        // SAFETY: both planes have one size.
+        unsafe {
+            self.for_each(
+                "morph",
+                plane.shape().pixels(),
+                &[&Picture::of(&result), &Picture::of(plane), &across, &down, &(what as i32)],
+            )
+        }?;
+        Ok(result)
+    }
+
+    fn feathered(&self, coverage: &DeviceRaster, _: &Blur) -> Result<DeviceRaster> {
+        let unprepared = || Error::Internal("the feather was not prepared".into());
+        self.feather.as_ref().ok_or_else(unprepared)?.run(coverage, &mut Job::new(&Cancel::default()))
+    }
+
+    fn bounds(&self, plane: &DeviceRaster) -> Result<Option<Area>> {
+        let bounds = self.gpu.buffer_from(&[Area { left: i32::MAX, top: i32::MAX, right: 0, bottom: 0 }])?;
+        // SAFETY: the buffer holds one area.
+        unsafe { self.for_each("widen_bounds", plane.shape().pixels(), &[&Picture::of(plane), &bounds.address()]) }?;
+        Ok(bounds.to_vec()?[0].if_not_empty())
+    }
+
+    fn composed(&self, scene: Scene<DeviceRaster>, view: &View, shown: Area) -> Result<DeviceRaster> {
+        assert!(shown.lies_within(scene.input.shape()));
+        check_layer(scene.layer)?;
+        scene.coverage.check_shape(coverage_shape(scene.input.shape()))?;
+        let result = self.gpu.raster(view.shape(scene.input.shape(), shown))?;
+        let background = view.background.map_or([0; 4], |[red, green, blue]| [red, green, blue, 1]);
+        let arguments: [&dyn Argument; _] = [
+            &Picture::of(&result),
+            &shown,
+            &Picture::of(scene.input),
+            &scene.layer.plane.image(),
+            &scene.layer.area,
+            &Picture::of(scene.coverage),
+            &(view.show as i32),
+            &background,
+            &outline_width(scene.input.shape()),
+        ];
+        // SAFETY: `shown` lies within the input, whose size the coverage has, and the layer has its area's.
+        unsafe { self.for_each("compose", result.shape().pixels(), &arguments) }?;
+        Ok(result)
+    }
+}

@@ -1,0 +1,5 @@
+//! PTX, the text that kernels are compiled to.
+
+mod signature;
+
+pub use signature::signatures;

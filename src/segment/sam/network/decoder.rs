@@ -1,0 +1,186 @@
+//! From an encoding and a prompt to masks: a few tokens and the picture's grid attend to each other.
+
+use std::f32::consts::TAU;
+
+use rayon::prelude::*;
+use rten_tensor::TensorView;
+use rten_tensor::prelude::*;
+
+use super::layers::{Activation, Linear, Norm, Perceptron, attend, matrix, product, sum};
+use super::weights::Weights;
+use super::{CHANNELS, Encoding, GRID_SIDE, MASK_SIDE, PICTURE_SIDE};
+use crate::error::Result;
+
+const HEADS: usize = 8;
+const EPSILON: f32 = 1e-5;
+const MASKS: usize = 4;
+/// Among the tokens that the decoder answers in, which start with one that only video needs.
+const CONFIDENCE_TOKEN: usize = 1;
+const FIRST_MASK_TOKEN: usize = 2;
+
+/// Places are fractions of the encoded picture's width and height.
+#[derive(Clone, Debug, Default)]
+pub struct DecoderPrompt {
+    /// Left, top, right and bottom.
+    pub bounds: Option<[f32; 4]>,
+    /// Each with whether it is on the object.
+    pub points: Vec<([f32; 2], bool)>,
+}
+
+#[derive(Clone)]
+pub struct Mask {
+    /// `MASK_SIDE` each way, and positive on the object.
+    pub logits: Vec<f32>,
+    /// The model's own estimate of this mask's IoU.
+    pub confidence: f32,
+}
+
+pub struct Decoder {
+    /// A row of frequencies for x, and one for y.
+    frequencies: Vec<f32>,
+    grid_positions: Vec<f32>,
+    /// A point off the object, one on it, and a box's two corners.
+    point_kinds: Vec<f32>,
+    end_of_points: Vec<f32>,
+    answer_tokens: Vec<f32>,
+    layers: [Layer; 2],
+    last_look: Attention,
+    doublings: [Linear; 2],
+    doubling_norm: Norm,
+    mask_heads: Vec<Perceptron>,
+    confidence_head: Perceptron,
+}
+
+impl Decoder {
+    pub fn new(weights: &Weights) -> Result<Self> {
+        let name = |part: &str| format!("mask_decoder.{part}");
+        let frequencies = weights.values("shared_image_embedding.positional_embedding")?;
+        let centre =
+            |token: usize| [token % GRID_SIDE, token / GRID_SIDE].map(|at| (at as f32 + 0.5) / GRID_SIDE as f32);
+        let tokens = |part: &str| weights.values(&name(&format!("{part}.weight")));
+        let head = |part: &str| weights.perceptron(&name(part), Activation::Relu);
+        Ok(Self {
+            grid_positions: (0..GRID_SIDE.pow(2)).flat_map(|token| position(&frequencies, centre(token))).collect(),
+            frequencies,
+            point_kinds: weights.values("prompt_encoder.point_embed.weight")?,
+            end_of_points: weights.values("prompt_encoder.not_a_point_embed.weight")?,
+            answer_tokens: [tokens("obj_score_token")?, tokens("iou_token")?, tokens("mask_tokens")?].concat(),
+            layers: [Layer::new(weights, 0)?, Layer::new(weights, 1)?],
+            last_look: Attention::new(
+                weights,
+                &name("transformer"),
+                "final_attn_token_to_image",
+                "layer_norm_final_attn",
+            )?,
+            doublings: [weights.doubling(&name("upscale_conv1"))?, weights.doubling(&name("upscale_conv2"))?],
+            doubling_norm: weights.norm(&name("upscale_layer_norm"), 1e-6)?,
+            mask_heads: (0..MASKS)
+                .map(|mask| head(&format!("output_hypernetworks_mlps.{mask}")))
+                .collect::<Result<_>>()?,
+            confidence_head: head("iou_prediction_head")?,
+        })
+    }
+
+    pub fn masks(&self, encoding: &Encoding, prompt: &DecoderPrompt) -> [Mask; MASKS] {
+        let asked = self.tokens_of(prompt);
+        let (mut tokens, mut grid) = (asked.clone(), encoding.tokens.clone());
+        for (index, layer) in self.layers.iter().enumerate() {
+            // The first layer's tokens are their own positions, and it replaces them outright.
+            let placed = if index == 0 { tokens.clone() } else { sum(&tokens, &asked) };
+            let kept = if index == 0 { vec![0.0; tokens.len()] } else { tokens.clone() };
+            tokens = layer.among_tokens.apply(kept, [&placed, &placed, &tokens]);
+            let placed_grid = sum(&grid, &self.grid_positions);
+            tokens = layer.tokens_to_grid.apply(tokens.clone(), [&sum(&tokens, &asked), &placed_grid, &grid]);
+            tokens = layer.perceptron_norm.apply(sum(&tokens, &layer.perceptron.apply(tokens.clone())));
+            grid = layer.grid_to_tokens.apply(grid, [&placed_grid, &sum(&tokens, &asked), &tokens]);
+        }
+        tokens =
+            self.last_look.apply(tokens.clone(), [&sum(&tokens, &asked), &sum(&grid, &self.grid_positions), &grid]);
+
+        let token = |index: usize| tokens[index * CHANNELS..][..CHANNELS].to_vec();
+        let filters = self.mask_heads.iter().zip(FIRST_MASK_TOKEN..).flat_map(|(head, index)| head.apply(token(index)));
+        let logits = self.logits(&grid, encoding, &filters.collect::<Vec<_>>());
+        let confidences = self.confidence_head.apply(token(CONFIDENCE_TOKEN));
+        std::array::from_fn(|mask| Mask {
+            logits: logits[mask * MASK_SIDE.pow(2)..][..MASK_SIDE.pow(2)].to_vec(),
+            confidence: (1.0 + (-confidences[mask]).exp()).recip(),
+        })
+    }
+
+    fn tokens_of(&self, DecoderPrompt { bounds, points }: &DecoderPrompt) -> Vec<f32> {
+        let corners = bounds.iter().flat_map(|&[left, top, right, bottom]| [([left, top], 2), ([right, bottom], 3)]);
+        let mut tokens = self.answer_tokens.clone();
+        for (place, kind) in corners.chain(points.iter().map(|&(place, is_on)| (place, usize::from(is_on)))) {
+            let position = position(&self.frequencies, place.map(|at| at + 0.5 / PICTURE_SIDE as f32));
+            tokens.extend(sum(&position, &self.point_kinds[kind * CHANNELS..]));
+        }
+        tokens.extend(&self.end_of_points);
+        tokens
+    }
+
+    /// Doubles the grid twice, and applies each mask's filter to it. The masks follow one another.
+    fn logits(&self, grid: &[f32], Encoding { details, .. }: &Encoding, filters: &[f32]) -> Vec<f32> {
+        let channels = filters.len() / MASKS;
+        let row = |y: usize| {
+            let of_row = |all: &[f32]| all[y * all.len() / GRID_SIDE..][..all.len() / GRID_SIDE].to_vec();
+            let (mut doubled, mut finest) = (of_row(&details[0]), of_row(&details[1]));
+            self.doublings[0].add_to(&of_row(grid), &mut doubled);
+            self.doublings[1].add_to(&Activation::Gelu.apply(self.doubling_norm.apply(doubled)), &mut finest);
+            product(matrix(&Activation::Gelu.apply(finest), channels), matrix(filters, channels).transposed())
+        };
+        let nested = (0..GRID_SIDE).into_par_iter().map(row).collect::<Vec<_>>().concat();
+        let nested = TensorView::from_data(&[GRID_SIDE, GRID_SIDE, 2, 2, 2, 2, MASKS], &nested[..]);
+        nested.permuted(&[6, 0, 2, 4, 1, 3, 5]).to_vec()
+    }
+}
+
+/// Sines and then cosines.
+fn position(frequencies: &[f32], place: [f32; 2]) -> Vec<f32> {
+    let ((across, down), [x, y]) = (frequencies.split_at(CHANNELS / 2), place.map(|at| 2.0 * at - 1.0));
+    let angles = across.iter().zip(down).map(|(across, down)| TAU * (x * across + y * down));
+    angles.clone().map(f32::sin).chain(angles.map(f32::cos)).collect()
+}
+
+struct Layer {
+    among_tokens: Attention,
+    tokens_to_grid: Attention,
+    perceptron: Perceptron,
+    perceptron_norm: Norm,
+    grid_to_tokens: Attention,
+}
+
+impl Layer {
+    fn new(weights: &Weights, number: usize) -> Result<Self> {
+        let name = format!("mask_decoder.transformer.layers.{number}");
+        Ok(Self {
+            among_tokens: Attention::new(weights, &name, "self_attn", "layer_norm1")?,
+            tokens_to_grid: Attention::new(weights, &name, "cross_attn_token_to_image", "layer_norm2")?,
+            perceptron: weights.perceptron(&format!("{name}.mlp"), Activation::Relu)?,
+            perceptron_norm: weights.norm(&format!("{name}.layer_norm3"), EPSILON)?,
+            grid_to_tokens: Attention::new(weights, &name, "cross_attn_image_to_token", "layer_norm4")?,
+        })
+    }
+}
+
+struct Attention {
+    /// To queries, keys and values.
+    questions: [Linear; 3],
+    answers: Linear,
+    norm: Norm,
+}
+
+impl Attention {
+    fn new(weights: &Weights, parent: &str, name: &str, norm: &str) -> Result<Self> {
+        let linear = |letter: char| weights.linear(&format!("{parent}.{name}.{letter}_proj"));
+        let norm = weights.norm(&format!("{parent}.{norm}"), EPSILON)?;
+        Ok(Self { questions: [linear('q')?, linear('k')?, linear('v')?], answers: linear('o')?, norm })
+    }
+
+    /// Adds the answers to `kept`, and normalises.
+    fn apply(&self, mut kept: Vec<f32>, inputs: [&[f32]; 3]) -> Vec<f32> {
+        let projected = [0, 1, 2].map(|index| self.questions[index].apply(inputs[index]));
+        let [queries, keys, values] = projected.each_ref().map(|tokens| matrix(tokens, self.answers.inputs));
+        self.answers.add_to(&attend(queries, keys, values, HEADS), &mut kept);
+        self.norm.apply(kept)
+    }
+}

@@ -1,0 +1,55 @@
+//! Geometry on the masks' square grid. A cell is an index, row by row.
+
+use super::network::MASK_SIDE;
+
+pub const CELLS: usize = MASK_SIDE * MASK_SIDE;
+
+/// A cell's centre, in the fractions that a prompt takes.
+pub fn place(cell: usize) -> [f32; 2] {
+    [cell % MASK_SIDE, cell / MASK_SIDE].map(|at| (at as f32 + 0.5) / MASK_SIDE as f32)
+}
+
+/// `rect` is left, top, right and bottom, in fractions.
+pub fn is_within(rect: [f32; 4], cell: usize) -> bool {
+    let [x, y] = place(cell);
+    (rect[0]..=rect[2]).contains(&x) && (rect[1]..=rect[3]).contains(&y)
+}
+
+/// In a king's moves, like `depths`.
+pub fn distance(first: usize, second: usize) -> usize {
+    (first % MASK_SIDE).abs_diff(second % MASK_SIDE).max((first / MASK_SIDE).abs_diff(second / MASK_SIDE))
+}
+
+/// How far each cell is from one that is no member, or from beyond the grid.
+pub fn depths(is_member: impl Fn(usize) -> bool) -> Vec<usize> {
+    let mut depths: Vec<usize> = (0..CELLS).map(|cell| MASK_SIDE * usize::from(is_member(cell))).collect();
+    // The second sweep is the first one on the grid turned round.
+    for _ in 0..2 {
+        for cell in 0..CELLS {
+            let is_rim = cell < MASK_SIDE || [0, MASK_SIDE - 1].contains(&(cell % MASK_SIDE));
+            let passed = [1, MASK_SIDE - 1, MASK_SIDE, MASK_SIDE + 1].into_iter().map(|back| depths[cell - back]);
+            depths[cell] = depths[cell].min(1 + if is_rim { 0 } else { passed.min().unwrap_or(0) });
+        }
+        depths.reverse();
+    }
+    depths
+}
+
+/// The cell with the highest score, unless all have 0.
+pub fn best(cells: impl IntoIterator<Item = usize>, score: impl Fn(usize) -> usize) -> Option<usize> {
+    cells.into_iter().max_by_key(|&cell| score(cell)).filter(|&cell| score(cell) > 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_depth_is_the_distance_to_the_nearest_gap_or_border() {
+        let gaps = [777, 30_000, 30_100, 65_000];
+        for (cell, depth) in depths(|cell| !gaps.contains(&cell)).into_iter().enumerate() {
+            let borders = [cell % MASK_SIDE, cell / MASK_SIDE].map(|at| (at + 1).min(MASK_SIDE - at));
+            assert_eq!(Some(depth), gaps.iter().map(|&gap| distance(cell, gap)).chain(borders).min());
+        }
+    }
+}
