@@ -71,7 +71,9 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
 
     if let Some(path) = matches.get_one::<PathBuf>("diff") {
         match found.and_then(|found| difference_map(&reference, &other, found.gain_to_fill())) {
-            Some(map) => codec::save(path, &map.into(), None)?.iter().for_each(terminal::notice),
+            Some(map) => {
+                codec::save(path, &map.into(), &codec::SaveOptions::default())?.iter().for_each(terminal::notice)
+            }
             None => terminal::notice("pictures of different sizes have no difference map"),
         }
     }

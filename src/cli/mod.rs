@@ -66,6 +66,7 @@ pub fn main() -> ExitCode {
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| ()));
     }
+    crate::codec::clean_up_on_interrupt();
     match catch_panic(|| dispatch(&matches)) {
         Ok(status) => ExitCode::from(status as u8),
         Err(error) => {

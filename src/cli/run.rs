@@ -72,7 +72,7 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
 fn run_batch(inputs: &[PathBuf], destination: Destination, steps: &[Step], matches: &ArgMatches) -> Result<Status> {
     let mut processors = options::processors(matches)?;
     let cancel = Cancel::default();
-    let batch = Batch { quality: matches.get_one("quality").copied(), ..Batch::new(inputs, destination, steps)? };
+    let batch = Batch { options: Output::options(matches), ..Batch::new(inputs, destination, steps)? };
     if !batch.skipped.is_empty() {
         terminal::notice(format_args!("skipped {} already there", counted(batch.skipped.len(), "result")));
     }

@@ -4,16 +4,18 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
-use super::{Loaded, Picture, load::plain_cause};
+use super::cause::plain_cause;
+use super::load::Loaded;
+use super::picture::Picture;
 use crate::error::{Error, Result};
-use crate::raster::{Channels, Depth, Raster, Sample, Shape, with_sample};
+use crate::raster::{Channels, Depth, FloatScale, Raster, Shape, ensure_memory};
 
 /// Written as channels and sample type together: `grey8`, `bgra8`, `rgb16`, `grey32f`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layout {
     pub channels: Channels,
     pub blue_first: bool,
-    /// 1 or 2 for integers in the machine's own byte order, or 4 for floats from 0 to 1.
+    /// 1 or 2 for integers in the machine's own byte order, or 4 for floats, whose white is 1.
     pub sample_bytes: usize,
 }
 
@@ -33,46 +35,42 @@ impl Layout {
     }
 
     pub fn depth(self) -> Depth {
-        if self.sample_bytes == 1 { Depth::U8 } else { Depth::U16 }
+        match self.sample_bytes {
+            1 => Depth::U8,
+            2 => Depth::U16,
+            _ => Depth::F32(FloatScale::Unit),
+        }
     }
 
-    /// Where a raster's channel is stored.
-    fn place(self, channel: usize) -> usize {
-        if self.blue_first && channel < 3 { 2 - channel } else { channel }
-    }
-
-    /// `raster` has this layout's channels. The padding is zeros.
-    pub fn store(self, raster: &Raster, pitch: usize) -> Vec<u8> {
-        let (raster, count) = (raster.converted(self.channels, self.depth()), self.channels.count());
-        let mut bytes = vec![0; pitch * raster.height()];
-        for (y, row) in bytes.chunks_exact_mut(pitch).enumerate() {
-            for (at, stored) in row.chunks_exact_mut(self.sample_bytes).take(raster.shape().row_samples()).enumerate() {
-                let level = raster.value(at / count, y, self.place(at % count)) as u16;
-                match self.sample_bytes {
-                    1 => stored[0] = level as u8,
-                    2 => stored.copy_from_slice(&level.to_ne_bytes()),
-                    _ => stored.copy_from_slice(&(f32::from(level) / 65535.0).to_ne_bytes()),
-                }
+    /// Copies a row to or from storage, which is the same exchange either way.
+    fn copy_row(self, from: &[u8], to: &mut [u8]) {
+        to.copy_from_slice(from);
+        if self.blue_first {
+            for pixel in to.chunks_exact_mut(self.pixel_bytes()) {
+                let (first, rest) = pixel.split_at_mut(self.sample_bytes);
+                first.swap_with_slice(&mut rest[self.sample_bytes..][..self.sample_bytes]);
             }
+        }
+    }
+
+    /// Floats that are stored as floats keep their values, whatever their scale. The padding is zeros.
+    pub fn store(self, raster: &Raster, pitch: usize) -> Vec<u8> {
+        let own = raster.shape().depth;
+        let raster = raster.converted(self.channels, if own.bytes() == self.sample_bytes { own } else { self.depth() });
+        let (row_bytes, mut bytes) = (raster.shape().row_bytes(), vec![0; pitch * raster.height()]);
+        for (row, stored) in raster.bytes().chunks_exact(row_bytes).zip(bytes.chunks_exact_mut(pitch)) {
+            self.copy_row(row, &mut stored[..row_bytes]);
         }
         bytes
     }
 
     /// `bytes` has `height` rows, though the last needs no padding.
     pub fn read(self, bytes: &[u8], [width, height]: [usize; 2], pitch: usize) -> Raster {
-        let (shape, count) =
-            (Shape { width, height, channels: self.channels, depth: self.depth() }, self.channels.count());
+        let shape = Shape { width, height, channels: self.channels, depth: self.depth() };
         let mut raster = Raster::for_overwrite(shape);
-        with_sample!(shape.depth, T => for (row, stored) in raster.samples_mut::<T>().chunks_exact_mut(shape.row_samples()).zip(bytes.chunks(pitch)) {
-            for (at, sample) in row.iter_mut().enumerate() {
-                let stored = &stored[(at - at % count + self.place(at % count)) * self.sample_bytes..][..self.sample_bytes];
-                *sample = match self.sample_bytes {
-                    1 => T::from_f32(stored[0].into()),
-                    2 => T::from_f32(bytemuck::pod_read_unaligned::<u16>(stored).into()),
-                    _ => T::from_f32(bytemuck::pod_read_unaligned::<f32>(stored) * 65535.0),
-                };
-            }
-        });
+        for (row, stored) in raster.bytes_mut().chunks_exact_mut(shape.row_bytes()).zip(bytes.chunks(pitch)) {
+            self.copy_row(&stored[..row.len()], row);
+        }
         raster
     }
 }
@@ -171,6 +169,7 @@ impl Dump {
                 ),
             ));
         }
+        ensure_memory(2 * length).map_err(|cause| Error::open(path, cause))?;
         let raster = layout.read(&std::fs::read(path).map_err(unreadable)?, self.size, pitch);
         Ok(Loaded { picture: Picture::from(raster), notices: Vec::new() })
     }

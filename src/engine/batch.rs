@@ -26,7 +26,7 @@ pub struct Batch {
     pub items: Vec<Item>,
     /// The results that were there already, and are left as they are.
     pub skipped: Vec<PathBuf>,
-    pub quality: Option<u8>,
+    pub options: codec::SaveOptions,
 }
 
 #[derive(Clone, Copy)]
@@ -93,7 +93,7 @@ impl Batch {
         let read = files.iter().map(PathBuf::as_path).chain(files_read_by(steps)).chain(protected.iter().copied());
         let mut namer = Namer::new(folder, existing, read)?;
         let format = format.or(steps.iter().any(Step::adds_transparency).then_some(Format::Png));
-        let mut batch = Self { items: Vec::new(), skipped: Vec::new(), quality: None };
+        let mut batch = Self { items: Vec::new(), skipped: Vec::new(), options: codec::SaveOptions::default() };
         for input in files {
             match namer.name(input.file_stem().unwrap_or_default(), extension_for(&input, format)) {
                 Named::Free(output) => batch.items.push(Item { input, output, notice: None }),
@@ -121,7 +121,7 @@ impl Batch {
             let result = lock(&compute)(item, &picture);
             drop(picture);
             cancel.check()?;
-            notices.extend(codec::save(&item.output, &result?, self.quality)?);
+            notices.extend(codec::save(&item.output, &result?, &self.options)?);
             notices.extend(item.notice.clone());
             Ok(notices)
         };

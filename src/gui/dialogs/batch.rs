@@ -66,7 +66,7 @@ impl BatchDialog {
             let tell = |news| sender.send(news).map_or((), |()| wake());
             from.metadata().map_err(|cause| Error::open(&from, cause))?;
             let batch = Batch {
-                quality,
+                options: crate::codec::SaveOptions { quality, ..Default::default() },
                 ..Batch::new(
                     &[from],
                     crate::engine::batch::Destination { format, ..crate::engine::batch::Destination::new(&to) },

@@ -118,7 +118,7 @@ impl Recovery {
 fn write(folder: &Path, image: Option<PathBuf>, id: u64, picture: &Picture, chain: Chain) -> Result<()> {
     let copy = folder.join(format!("picture-{}-{id}.png", std::process::id()));
     if image.is_none() && !copy.exists() {
-        codec::save(&copy, picture, None)?;
+        codec::save(&copy, picture, &Default::default())?;
     }
     Recipe { image: image.or(Some(copy)), chain }.save(&folder.join(PROJECT))
 }

@@ -49,7 +49,7 @@ fn keep_beside(project: &Path, picture: &Picture) -> Result<PathBuf> {
     let numbered = (2..).map(|number| format!("{number}.png"));
     let mut names = ["png".into()].into_iter().chain(numbered).map(|ending: String| project.with_extension(ending));
     let path = names.find(|path| !path.exists()).unwrap_or_default();
-    codec::save(&path, picture, None).map(|_| path)
+    codec::save(&path, picture, &Default::default()).map(|_| path)
 }
 
 impl App {
@@ -94,7 +94,11 @@ impl App {
             let original = &source.exhibit.picture;
             let compute = || Processors::new(Backend::Cpu, resolver)?.run(original, &steps, cancel);
             let raster = ready.map_or_else(|| compute().map(|report| report.outcome.raster), Ok)?;
-            let notices = codec::save(&path, &Picture { raster, metadata: original.metadata.clone() }, Some(quality))?;
+            let notices = codec::save(
+                &path,
+                &Picture { raster, metadata: original.metadata.clone() },
+                &codec::SaveOptions { quality: Some(quality), ..Default::default() },
+            )?;
             Ok(Saved { chain, ..Saved::file(path, notices) })
         });
     }
@@ -140,7 +144,11 @@ impl App {
             let image = screenshot
                 .recv_timeout(Duration::from_secs(5))
                 .map_err(|_| Error::save(&path, "the screen gave no picture"))?;
-            let notices = codec::save(&path, &clipboard::picture(&image.region(&area, Some(scale)))?.picture, None)?;
+            let notices = codec::save(
+                &path,
+                &clipboard::picture(&image.region(&area, Some(scale)))?.picture,
+                &Default::default(),
+            )?;
             Ok(Saved::file(path, notices))
         });
     }

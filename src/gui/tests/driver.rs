@@ -37,7 +37,7 @@ pub fn disc() -> Raster {
 
 pub fn write(path: &Path, raster: Raster) -> PathBuf {
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-    codec::save(path, &raster.into(), None).unwrap();
+    codec::save(path, &raster.into(), &Default::default()).unwrap();
     path.into()
 }
 
