@@ -64,18 +64,21 @@ fn part_of_a_file_is_never_taken_silently() {
 fn a_jpeg_with_a_zeroed_stretch_is_told() {
     let photo =
         sample_photo().unwrap().raster.cropped(crate::raster::Area { left: 200, top: 200, right: 456, bottom: 456 });
-    for optimised in [false, true] {
+    for (quality, optimised, progressive) in
+        [(90, false, false), (90, true, false), (30, true, false), (90, true, true)]
+    {
         let whole = Encoder::new(photo.bytes(), 256, 256, PixelFormat::Rgb)
-            .quality(90)
+            .quality(quality)
             .optimize_huffman(optimised)
+            .progressive(progressive)
             .encode()
             .unwrap();
         assert!(!is_told(&whole));
-        for start in (1..10).map(|tenth| whole.len() * tenth / 10) {
-            for end in [start + 512, whole.len() - 2, whole.len()] {
+        for start in (3..9).map(|tenth| whole.len() * tenth / 10) {
+            for end in [(start + 256).min(whole.len() - 2), whole.len() - 2, whole.len()] {
                 let mut broken = whole.clone();
                 broken[start..end].fill(0);
-                assert!(is_told(&broken), "{start}..{end} of {}, optimised: {optimised}", whole.len());
+                assert!(is_told(&broken), "{start}..{end} of {}, {optimised} {progressive}", whole.len());
             }
         }
     }

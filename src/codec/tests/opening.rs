@@ -30,7 +30,7 @@ fn a_tiffs_subsampled_chroma_is_spread_over_its_pixels() {
 
 #[test]
 fn wide_integers_keep_their_counts_and_their_order() {
-    for counts in [[0, 1, 60_000], [-1000, 0, 1000], [0, 70_000, 16_000_001]] {
+    for counts in [[0, 1, 60_000], [-1000, 0, 1000], [0, 70_000, 16_000_001], [0, 1 << 30, i32::MAX]] {
         let bytes = bytemuck::cast_slice::<i32, u8>(&counts);
         let mut tiff = Cursor::new(Vec::new());
         TiffEncoder::new(&mut tiff).unwrap().write_image::<colortype::GrayI32>(3, 1, &counts).unwrap();
@@ -39,6 +39,7 @@ fn wide_integers_keep_their_counts_and_their_order() {
             assert_eq!([0, 1, 2].map(|x| picture.raster.value(x, 0, 0) as i32), counts);
             let levels = decoded(&encoded(&picture, Format::Png)).picture.raster;
             assert!(levels.samples::<u16>().is_sorted_by(|a, b| a < b), "{counts:?}");
+            assert!(counts[2] < i32::MAX || levels.sample(2, 0, 0) == 65535);
         }
     }
 }

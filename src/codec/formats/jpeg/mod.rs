@@ -9,6 +9,7 @@ use crate::codec::coding::{Decoded, GAIN_MAP, PART_MISSING, Reader, Writer, admi
 use crate::codec::colour::models::inks_to_srgb;
 use crate::codec::{metadata::Metadata, source::Source};
 use crate::raster::{Channels, Depth, Raster};
+use segments::Integrity;
 
 pub const READER: Reader = Reader {
     extensions: &["jpg", "jpeg", "jpe", "jfif"],
@@ -63,18 +64,22 @@ fn decode(source: &mut dyn Source) -> Coded<Decoded> {
 
 /// With no metadata, and a notice if they are damaged. Four channels are inks, as they are stored.
 pub fn decode_pixels(stream: &[u8]) -> Coded<Decoded> {
-    let mut decoder = decoder(stream)?;
+    let decoder = decoder(stream)?;
     let (header, inks) = (decoder.header(), matches!(decoder.jpeg_color_space(), ColorSpace::Cmyk | ColorSpace::Ycck));
     let (channels, precision) = (Channels::new(header.components.len() > 1, inks), header.precision);
     // The decoder holds a plane for each component, and for some forms its 16-bit coefficients too.
     let shape = admit([header.width.into(), header.height.into()], channels, Depth::U8, 3 * channels.count())?;
-    let mut is_damaged = segments::is_broken(stream);
+    let integrity = segments::integrity(stream);
+    let mut is_damaged = matches!(integrity, Integrity::Broken);
     let raster = match precision {
         8 => {
             let mut raster = Raster::zeroed(shape);
-            decoder.set_output_format(pixel_format(channels));
-            decoder.set_lenient(true);
-            is_damaged |= !decoder.decode_image_into(raster.bytes_mut())?.warnings.is_empty();
+            if let Integrity::Doubtful(scan_end) = integrity {
+                // Zeros in place of detail fill the picture early, so the scan's last bytes are then not needed.
+                let shortened = [&stream[..scan_end - 4], &stream[scan_end..]].concat();
+                is_damaged = decode_8_bits(&shortened, &mut raster).unwrap_or(false);
+            }
+            is_damaged |= !decode_8_bits(stream, &mut raster)?;
             raster
         }
         12 if !inks => {
@@ -87,6 +92,14 @@ pub fn decode_pixels(stream: &[u8]) -> Coded<Decoded> {
     let mut decoded = Decoded::from(raster);
     decoded.notice_if(is_damaged, PART_MISSING);
     Ok(decoded)
+}
+
+/// Says whether the decoder found nothing amiss.
+fn decode_8_bits(stream: &[u8], raster: &mut Raster) -> Coded<bool> {
+    let mut decoder = decoder(stream)?;
+    decoder.set_output_format(pixel_format(raster.shape().channels));
+    decoder.set_lenient(true);
+    Ok(decoder.decode_image_into(raster.bytes_mut())?.warnings.is_empty())
 }
 
 fn pixel_format(channels: Channels) -> PixelFormat {

@@ -1,17 +1,22 @@
 //! What a JPEG's segments tell that the decoder does not: a broken download, and a gain map.
 
-const SEQUENTIAL_FRAMES: [u8; 2] = [0xc0, 0xc1];
+const BASELINE: u8 = 0xc0;
+const PROGRESSIVE: u8 = 0xc2;
 const HUFFMAN_TABLES: u8 = 0xc4;
 const END_OF_IMAGE: u8 = 0xd9;
 const START_OF_SCAN: u8 = 0xda;
 const APP_2: u8 = 0xe2;
 const END_OF_BLOCK: u8 = 0;
+/// In bytes. It finds any lost disk sector, however that is aligned.
+const ZERO_STRETCH: usize = 128;
 
 struct Segment<'a> {
     marker: u8,
     body: &'a [u8],
     /// Up to the next marker. After the start of a scan, this is the coded data.
     following: &'a [u8],
+    /// The offset of the next marker.
+    end: usize,
 }
 
 /// Up to the end of the first picture, since a video or another picture may follow it.
@@ -24,35 +29,45 @@ fn segments(stream: &[u8]) -> impl Iterator<Item = Segment<'_>> {
     std::iter::from_fn(move || {
         let ([_, marker], after) = std::mem::take(&mut rest).split_first_chunk()?;
         if *marker == END_OF_IMAGE {
-            return Some(Segment { marker: END_OF_IMAGE, body: &[], following: &[] });
+            return Some(Segment { marker: END_OF_IMAGE, body: &[], following: &[], end: stream.len() });
         }
         let (body, after) = after.split_at_checked(u16::from_be_bytes(*after.first_chunk()?).into())?;
         let (following, later) = after.split_at(to_marker(after));
         rest = later;
-        Some(Segment { marker: *marker, body: body.get(2..)?, following })
+        Some(Segment { marker: *marker, body: body.get(2..)?, following, end: stream.len() - later.len() })
     })
 }
 
-/// Whether the stream has no end, or a stretch of zeros that no encoder would write. Zeros decode as valid data.
-pub fn is_broken(stream: &[u8]) -> bool {
-    let (mut is_sequential, mut zeros_are_flat) = (false, None);
-    for Segment { marker, body, following } in segments(stream) {
-        match marker {
-            END_OF_IMAGE => return false,
-            HUFFMAN_TABLES => {
-                zeros_are_flat = first_ac_symbols(body).map(|symbol| symbol == END_OF_BLOCK).chain(zeros_are_flat).min()
-            }
-            START_OF_SCAN if has_zeros(following, is_sequential && zeros_are_flat != Some(true)) => return true,
-            _ => is_sequential |= SEQUENTIAL_FRAMES.contains(&marker),
-        }
-    }
-    true
+pub enum Integrity {
+    Whole,
+    /// It has no end, or a stretch of zeros that no encoder would write.
+    Broken,
+    /// A scan has zeros that may be a flat area. This is where that scan ends.
+    Doubtful(usize),
 }
 
-/// Optimised tables code a flat area as zeros. With any other, zeros are blocks with every coefficient equal.
-fn has_zeros(scan: &[u8], cannot_be_flat: bool) -> bool {
-    const STRETCH: usize = 64;
-    cannot_be_flat && scan.as_chunks::<STRETCH>().0.contains(&[0; STRETCH])
+/// A broken download leaves zeros, which decode as valid data.
+pub fn integrity(stream: &[u8]) -> Integrity {
+    let (mut frame, mut has_dense_zeros, mut verdict) = (None, false, Integrity::Whole);
+    for Segment { marker, body, following, end } in segments(stream) {
+        match marker {
+            END_OF_IMAGE => return verdict,
+            BASELINE..=PROGRESSIVE => frame = Some(marker),
+            // Optimised tables code a flat area as zeros. With others, zeros are blocks with every coefficient set.
+            HUFFMAN_TABLES => has_dense_zeros |= first_ac_symbols(body).any(|symbol| symbol != END_OF_BLOCK),
+            START_OF_SCAN if frame.is_some() && following.as_chunks().0.contains(&[0; ZERO_STRETCH]) => {
+                // A progressive scan of AC coefficients counts its empty blocks, so it has no use for zeros.
+                let is_ac_scan = matches!(body, [.., first_coefficient, _, _] if *first_coefficient > 0);
+                let cannot_be_flat = if frame == Some(PROGRESSIVE) { is_ac_scan } else { has_dense_zeros };
+                if cannot_be_flat {
+                    return Integrity::Broken;
+                }
+                verdict = Integrity::Doubtful(end);
+            }
+            _ => {}
+        }
+    }
+    Integrity::Broken
 }
 
 /// For each AC table, the symbol whose code is all zeros.
