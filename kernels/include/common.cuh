@@ -72,3 +72,10 @@ template <class T> DEVICE u32 luma(u32 red, u32 green, u32 blue) {
     float sum = fmaf(sample_of<T>(green), 38470 / 65536.0f, sample_of<T>(red) * (19595 / 65536.0f));
     return rounded_bits<T>(fmaf(sample_of<T>(blue), 7471 / 65536.0f, sum));
 }
+
+// Samples as unsigned integers in the same order, as in src/imgproc/order.rs.
+template <class T> DEVICE u32 key_of(T sample) {
+    u32 bits = rounded_bits<f32>(sample);
+    return !IS_FLOAT<T> ? (u32)sample : bits >> 31 ? ~bits : bits | 1u << 31;
+}
+template <class T> DEVICE T of_key(u32 key) { return sample_of<T>(!IS_FLOAT<T> ? key : key >> 31 ? key & ~(1u << 31) : ~key); }

@@ -73,8 +73,8 @@ template <class T, int C> DEVICE void blur_columns(const Image& input, const Gau
         int quad = inside_from / 4 + item, first = 4 * quad - from * C, low = before, high = inside_to - from * C;
         if (item >= quads) {
             low = item - quads < before ? item - quads : high + item - quads - before;
-            int stand_in = border_index(from + low / C, input.width, gaussian.border) * C + low % C;
-            quad = stand_in / 4, first = low - stand_in % 4, high = low + 1;
+            int source = border_index(from + low / C, input.width, gaussian.border) * C + low % C;
+            quad = source / 4, first = low - source % 4, high = low + 1;
         }
         const u8* column = input.data + quad * sizeof(Quad<T>);
         auto fetch = [&](int run, int offset) { return *(const Quad<T>*)(column + (u64)(u32)tile.rows[run * RUN + offset] * (u32)input.pitch); };

@@ -55,3 +55,15 @@ template <class T, int C> DEVICE void pack(float (&pixel)[C], const Light& linea
         }
     }
 }
+
+// One pixel as filters take it, with its colour multiplied by its alpha.
+template <class T, int C> DEVICE void premultiply_pixel(const T* pixel, float (&values)[C]) {
+    UNROLL for (int channel = 0; channel < C; channel++) values[channel] = pixel[channel];
+    if (C % 2 == 0) UNROLL for (int channel = 0; channel < C - 1; channel++) values[channel] *= values[C - 1];
+}
+
+template <class T, int C> DEVICE void store_pixel(float (&values)[C], T* pixel) {
+    u32 levels[C];
+    pack<T, C>(values, Light{}, levels);
+    UNROLL for (int channel = 0; channel < C; channel++) pixel[channel] = sample_of<T>(levels[channel]);
+}

@@ -1,22 +1,5 @@
 // Parting a picture into luma and alpha, and joining a result with alpha. A thread takes four pixels.
-#include "quad.cuh"
-
-struct Place {
-    int quad, y;
-
-    DEVICE Place(const Image& image) {
-        u32 quads = (image.width + 3) / 4;
-        quad = thread_index() % quads, y = thread_index() / quads;
-    }
-};
-
-template <class T, int C> DEVICE void read_pixels(const Image& image, Place at, u32 (&levels)[4 * C]) {
-    UNROLL for (int part = 0; part < C; part++) {
-        int index = at.quad * C + part;
-        Quad<T> quad = within_pitch<Quad<T>>(image, index) ? image.row<Quad<T>>(at.y)[index] : Quad<T>{};
-        UNROLL for (int lane = 0; lane < 4; lane++) levels[4 * part + lane] = quad.level(lane);
-    }
-}
+#include "four_pixels.cuh"
 
 template <class T, int C> DEVICE void split(const Image& input, const Image& grey, const Image& alpha) {
     Place at(input);
@@ -37,10 +20,10 @@ template <class T, int C> DEVICE void join(const Image& colour, const Image& alp
     u32 colours[4 * (C - 1)], alphas[4];
     read_pixels<T, C - 1>(colour, at, colours);
     read_pixels<T, 1>(alpha, at, alphas);
-    auto level = [&](int sample) { return sample % C == C - 1 ? alphas[sample / C] : colours[sample - sample / C]; };
-    UNROLL for (int part = 0; part < C; part++) {
-        output.row<Quad<T>>(at.y)[at.quad * C + part] = Quad<T>::of(level(4 * part), level(4 * part + 1), level(4 * part + 2), level(4 * part + 3));
-    }
+    u32 levels[4 * C];
+    UNROLL for (int sample = 0; sample < 4 * C; sample++)
+        levels[sample] = sample % C == C - 1 ? alphas[sample / C] : colours[sample - sample / C];
+    write_pixels<T, C>(output, at, levels);
 }
 
 #define SPLIT(T, C) KERNEL split_##T##_##C(Image input, Image grey, Image alpha) { split<T, C>(input, grey, alpha); }

@@ -79,8 +79,9 @@ struct Neighbours {
     int at[3];
 
     static DEVICE Neighbours of(int position, int length, int border) {
-        int centre = border_index(position, length, border);
-        return {{border_index(centre - 1, length, border), centre, border_index(centre + 1, length, border)}};
+        int centre = stand_in(position, length, border);
+        if (centre < 0) return {{-1, -1, -1}};
+        return {{stand_in(centre - 1, length, border), centre, stand_in(centre + 1, length, border)}};
     }
 };
 
@@ -89,12 +90,12 @@ template <class T, bool SMOOTH> DEVICE Sum<T> smoothed_at(const Image& input, co
         Sum<T> sums[3];
         UNROLL for (int across = 0; across < 3; across++) {
             Sum<T> column[3];
-            UNROLL for (int down = 0; down < 3; down++) column[down] = input.row<T>(rows.at[down])[columns.at[across]];
+            UNROLL for (int down = 0; down < 3; down++) column[down] = sample_or_zero<T>(input, columns.at[across], rows.at[down]);
             sums[across] = (column[0] + 2 * column[1]) + column[2];
         }
         return shifted((sums[0] + 2 * sums[1]) + sums[2], 4);
     } else {
-        return input.row<T>(rows.at[1])[columns.at[1]];
+        return sample_or_zero<T>(input, columns.at[1], rows.at[1]);
     }
 }
 

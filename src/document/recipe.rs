@@ -162,8 +162,11 @@ fn as_typed(item: &Item) -> Result<String, Fault> {
         DeValue::Boolean(on) => on.to_string(),
         DeValue::Datetime(time) => time.to_string(),
         DeValue::Array(items) => {
-            let is_stroke = |item: &Item| item.get_ref().as_str().is_some_and(|text| text.trim().contains(' '));
-            let separator = if items.iter().any(is_stroke) { ";" } else { "," };
+            // Strokes, and the rows of a matrix.
+            let is_row = |item: &Item| {
+                item.get_ref().is_array() || item.get_ref().as_str().is_some_and(|text| text.trim().contains(' '))
+            };
+            let separator = if items.iter().any(is_row) { ";" } else { "," };
             items.iter().map(as_typed).collect::<Result<Vec<_>, _>>()?.join(separator)
         }
         DeValue::Table(_) => return Err(Fault(item.span(), "a plain value is expected here, not a table".into())),

@@ -3,7 +3,7 @@
 use super::driver::Rows;
 use super::{DeviceRaster, Gpu};
 use crate::error::Result;
-use crate::raster::Raster;
+use crate::raster::{Area, Raster};
 
 /// Below this, pinning costs more than it saves.
 const SMALLEST_PINNED: usize = 1 << 18;
@@ -34,6 +34,18 @@ impl Gpu {
         let to = Rows { address: band.address + offset as u64, row_bytes: from.row_bytes, ..band };
         // SAFETY: it fits.
         unsafe { self.driver.copy(from, to) }
+    }
+
+    /// Panics unless `area` lies within the raster.
+    pub fn cropped(&self, source: &DeviceRaster, area: Area) -> Result<DeviceRaster> {
+        assert!(area.lies_within(source.shape()));
+        let crop = self.raster(source.shape().with_size(area.width(), area.height()))?;
+        let band = source.rows().part(area.top as usize..area.bottom as usize);
+        let offset = source.shape().with_size(area.left as usize, 1).row_bytes();
+        let from = Rows { address: band.address + offset as u64, row_bytes: crop.rows().row_bytes, ..band };
+        // SAFETY: the area lies within the source, and the crop has its size.
+        unsafe { self.driver.copy(from, crop.rows()) }?;
+        Ok(crop)
     }
 
     fn pin_if_large(&self, raster: &Raster) {

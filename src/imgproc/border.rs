@@ -8,6 +8,7 @@ choices! {
         Mirror = "mirror",
         Clamp = "clamp",
         Wrap = "wrap",
+        Zero = "zero",
     }
 }
 
@@ -15,23 +16,34 @@ pub const BORDER: Param =
     Param::new("border", "Border", Border::DOMAIN, "What lies beyond the picture's edge").default("mirror").advanced();
 
 impl Border {
-    /// The index that stands in for `position`, however far outside `0..length` it lies.
+    /// `None` where the border is zero.
+    #[inline(always)]
+    pub fn stand_in(self, position: isize, length: usize) -> Option<usize> {
+        (self != Self::Zero || (0..length as isize).contains(&position)).then(|| self.index(position, length))
+    }
+
+    /// The index that stands in for `position`, however far outside `0..length` it lies. A zero border is
+    /// taken as clamped, which is right for a picture that `padding` has framed with zeros.
     pub fn index(self, position: isize, length: usize) -> usize {
         let last = length as isize - 1;
         (match self {
             _ if (0..=last).contains(&position) => position,
             Self::Mirror => last - (position.rem_euclid((2 * last).max(1)) - last).abs(),
-            Self::Clamp => position.clamp(0, last),
+            Self::Clamp | Self::Zero => position.clamp(0, last),
             Self::Wrap => position.rem_euclid(last + 1),
         }) as usize
     }
 
     /// Fills the first and last `margin` pixels of `row` from those between them.
-    pub fn fill_margins<T: Copy>(self, row: &mut [T], margin: usize, channels: usize) {
+    pub fn fill_margins<T: Copy + Default>(self, row: &mut [T], margin: usize, channels: usize) {
         let width = row.len() / channels - 2 * margin;
         for pixel in (0..margin).chain(margin + width..2 * margin + width) {
-            let source = (margin + self.index(pixel as isize - margin as isize, width)) * channels;
-            row.copy_within(source..source + channels, pixel * channels);
+            match self.stand_in(pixel as isize - margin as isize, width) {
+                Some(source) => {
+                    row.copy_within((margin + source) * channels..(margin + source + 1) * channels, pixel * channels)
+                }
+                None => row[pixel * channels..][..channels].fill(T::default()),
+            }
         }
     }
 }

@@ -10,7 +10,9 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512bw;
+pub mod blend;
 pub mod border;
+pub mod bordered_rows;
 pub mod columns;
 pub mod components;
 pub mod floats;
@@ -19,6 +21,8 @@ pub mod group;
 pub mod interleave;
 pub mod linear_light;
 pub mod math;
+pub mod order;
+pub mod padding;
 pub mod planes;
 pub mod premultiply;
 pub mod sum;

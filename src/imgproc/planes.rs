@@ -55,9 +55,12 @@ fn plane<T: Sample, const C: usize>(
 #[inline(always)]
 fn fill_luma<S: Simd, T: Sample, const C: usize>(simd: S, pixels: &[[T; C]], band: &mut [T]) {
     let done = match T::DEPTH == Depth::U8 && C >= 3 {
-        true => {
-            luma_of_bytes::<S, C>(simd, bytemuck::cast_slice(pixels.as_flattened()), bytemuck::cast_slice_mut(band))
-        }
+        true => luma_of_bytes::<S, C>(
+            simd,
+            LUMA_WEIGHTS,
+            bytemuck::cast_slice(pixels.as_flattened()),
+            bytemuck::cast_slice_mut(band),
+        ),
         false => 0,
     };
     for (sample, pixel) in band[done..].iter_mut().zip(&pixels[done..]) {
@@ -65,9 +68,15 @@ fn fill_luma<S: Simd, T: Sample, const C: usize>(simd: S, pixels: &[[T; C]], ban
     }
 }
 
+/// The weights are in 65536ths.
 /// Does whole vectors, and returns how many pixels that was. The compiler does not find this shuffle by itself.
 #[inline(always)]
-fn luma_of_bytes<S: Simd, const C: usize>(simd: S, bytes: &[u8], band: &mut [u8]) -> usize {
+pub fn luma_of_bytes<S: Simd, const C: usize>(
+    simd: S,
+    [red, green, blue]: [u32; 3],
+    bytes: &[u8],
+    band: &mut [u8],
+) -> usize {
     let (lanes, mut done) = (S::u32s::LEN, 0);
     let pixel_a_lane = S::u8s::from_fn(
         simd,
@@ -80,7 +89,7 @@ fn luma_of_bytes<S: Simd, const C: usize>(simd: S, bytes: &[u8], band: &mut [u8]
         let mut levels = [S::u32s::splat(simd, 0); 4];
         for (index, levels) in levels.iter_mut().enumerate() {
             let pixels = S::u8s::from_slice(simd, &bytes[index * C * lanes..][..4 * lanes]).swizzle_dyn(pixel_a_lane);
-            let ([red, green, blue], pixels) = (LUMA_WEIGHTS, pixels.bitcast::<S::u32s>());
+            let pixels = pixels.bitcast::<S::u32s>();
             *levels =
                 ((pixels & 0xff) * red + ((pixels >> 8) & 0xff) * green + ((pixels >> 16) & 0xff) * blue + 32768) >> 16;
         }

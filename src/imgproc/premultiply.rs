@@ -9,6 +9,27 @@ use super::linear_light::LinearLight;
 use crate::cpu::{Level, prefetch_ahead, simd};
 use crate::raster::{Channels, Depth, Sample};
 
+/// Evaluates an expression with the named constant as `unpack`'s `ALPHA_EVERY`.
+macro_rules! with_alpha_stride {
+    ($channels:expr, $A:ident => $body:expr) => {
+        match $channels {
+            $crate::raster::Channels::GreyAlpha => {
+                const $A: usize = 2;
+                $body
+            }
+            $crate::raster::Channels::Rgba => {
+                const $A: usize = 4;
+                $body
+            }
+            _ => {
+                const $A: usize = 0;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_alpha_stride;
+
 /// One sample as filters take it. `alpha` is its pixel's, and `None` for alpha itself or without any.
 #[inline(always)]
 fn premultiplied<T: Sample>(colour: T, alpha: Option<T>, linear: Option<&LinearLight>) -> f32 {
@@ -45,6 +66,20 @@ pub fn unpack_vector<F: Floats, T: Sample, const ALPHA_EVERY: usize>(
     if ALPHA_EVERY == 0 { values } else { floats.premultiply::<ALPHA_EVERY>(values) }
 }
 
+/// `unpack` on a row, which has alpha only if `channels` says so.
+pub fn unpack_row<T: Sample>(level: Level, samples: &[T], channels: Channels, values: &mut [f32]) {
+    #[inline(always)]
+    fn in_vectors<F: Floats, T: Sample, const ALPHA_EVERY: usize>(floats: F, samples: &[T], values: &mut [f32]) {
+        for (samples, values) in samples.chunks_exact(F::LANES).zip(values.chunks_exact_mut(F::LANES)) {
+            floats.store(unpack_vector::<F, T, ALPHA_EVERY>(floats, samples, None), values);
+        }
+        for (index, value) in values[..samples.len()].iter_mut().enumerate().skip(samples.len() / F::LANES * F::LANES) {
+            *value = unpack::<T, ALPHA_EVERY>(samples, index, None);
+        }
+    }
+    with_alpha_stride!(channels, A => floats!(level, floats => in_vectors::<_, T, A>(floats, samples, values)));
+}
+
 /// In each lane its pixel's alpha, and which lanes are alpha themselves.
 #[inline(always)]
 pub fn alphas<S: Simd, const C: usize>(simd: S, values: S::f32s) -> (S::f32s, S::mask32s) {
@@ -60,27 +95,6 @@ pub fn alphas<S: Simd, const C: usize>(simd: S, values: S::f32s) -> (S::f32s, S:
     );
     (values.bitcast::<S::u8s>().swizzle_dyn_within_blocks(bytes).bitcast(), channels.simd_eq((C - 1) as f32))
 }
-
-/// Evaluates an expression with the named constant as `unpack`'s `ALPHA_EVERY`.
-macro_rules! with_alpha_stride {
-    ($channels:expr, $A:ident => $body:expr) => {
-        match $channels {
-            $crate::raster::Channels::GreyAlpha => {
-                const $A: usize = 2;
-                $body
-            }
-            $crate::raster::Channels::Rgba => {
-                const $A: usize = 4;
-                $body
-            }
-            _ => {
-                const $A: usize = 0;
-                $body
-            }
-        }
-    };
-}
-pub(crate) use with_alpha_stride;
 
 /// Turns filtered values back into samples. It uses `values` as scratch.
 pub fn pack<T: Sample>(

@@ -53,3 +53,29 @@ impl GpuRun {
         (self.launches)(input, job)
     }
 }
+
+/// Plans that run one after the other, as one. There is at least one.
+pub struct Sequence(pub Vec<Box<dyn Plan>>);
+
+impl Plan for Sequence {
+    fn run_cpu(&self, input: &Raster, job: &mut Job) -> Result<Raster> {
+        let first = self.0[0].run_cpu(input, job)?;
+        self.0[1..].iter().try_fold(first, |result, plan| plan.run_cpu(&result, job))
+    }
+
+    fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun> {
+        let runs = self.0.iter().map(|plan| plan.prepare_gpu(gpu)).collect::<Result<Vec<_>>>()?;
+        Ok(GpuRun::new(runs[0].input, move |input, job| {
+            let first = runs[0].run(input, job)?;
+            runs[1..].iter().try_fold(first, |result, next| next.run(&result, job))
+        }))
+    }
+
+    fn core_seconds(&self) -> f64 {
+        self.0.iter().map(|plan| plan.core_seconds()).sum()
+    }
+
+    fn tolerance(&self) -> u32 {
+        self.0.iter().map(|plan| plan.tolerance()).sum()
+    }
+}

@@ -1,6 +1,7 @@
 //! Parameters, each declared once. Its control, its flag and its recipe key all come from that,
 //! and every value passes through [`Param::parse`] or [`Param::check`] on its way in.
 
+mod matrix;
 mod region;
 mod settings;
 mod stroke;
@@ -9,6 +10,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use matrix::Matrix;
 pub use region::Region;
 pub use settings::Settings;
 pub use stroke::{Brush, Stroke};
@@ -41,9 +43,22 @@ pub struct Param {
 
 #[derive(Debug, PartialEq)]
 pub enum Domain {
-    Real { min: f64, max: f64 },
-    Whole { min: i64, max: i64 },
+    Real {
+        min: f64,
+        max: f64,
+    },
+    Whole {
+        min: i64,
+        max: i64,
+    },
+    /// A number, or one word in its place.
+    RealOr {
+        min: f64,
+        max: f64,
+        word: &'static str,
+    },
     Choice(&'static [&'static str]),
+    Matrix,
     Flag,
     Region,
     Strokes,
@@ -61,6 +76,7 @@ pub enum Value {
     Region(Region),
     Strokes(Arc<[Stroke]>),
     Colour([u8; 3]),
+    Matrix(Matrix),
     File(PathBuf),
 }
 
@@ -119,6 +135,9 @@ impl Param {
             Domain::Choice(choices) => {
                 choices.iter().find(|choice| choice.eq_ignore_ascii_case(word)).map(|choice| Value::Choice(choice))
             }
+            Domain::RealOr { word: own, .. } if own.eq_ignore_ascii_case(word) => Some(Value::Choice(own)),
+            Domain::RealOr { .. } => word.parse().ok().map(Value::Real),
+            Domain::Matrix => Matrix::parse(word).map(Value::Matrix),
             Domain::Flag => word.to_ascii_lowercase().parse().ok().map(Value::Flag),
             Domain::Region => Region::parse(word).map(Value::Region),
             Domain::Strokes => Stroke::parse_list(word).map(Value::Strokes),
@@ -134,9 +153,13 @@ impl Param {
 
     fn admits(&self, value: &Value) -> bool {
         match (&self.domain, value) {
-            (Domain::Real { min, max }, Value::Real(number)) => (min..=max).contains(&number),
+            (Domain::Real { min, max } | Domain::RealOr { min, max, .. }, Value::Real(number)) => {
+                (min..=max).contains(&number)
+            }
             (Domain::Whole { min, max }, Value::Whole(number)) => (min..=max).contains(&number),
             (Domain::Choice(choices), Value::Choice(choice)) => choices.contains(choice),
+            (Domain::RealOr { word, .. }, Value::Choice(choice)) => word == choice,
+            (Domain::Matrix, Value::Matrix(matrix)) => matrix.is_valid(),
             (Domain::Flag, Value::Flag(_))
             | (Domain::Region, Value::Region(_))
             | (Domain::Strokes, Value::Strokes(_))
@@ -173,6 +196,12 @@ impl fmt::Display for Domain {
             Self::Real { min, max } => write!(formatter, "a number from {min} to {max}"),
             Self::Whole { min, max } => write!(formatter, "a whole number from {min} to {max}"),
             Self::Choice(choices) => write!(formatter, "one of {}", choices.join(", ")),
+            Self::RealOr { min, max, word } => write!(formatter, "a number from {min} to {max}, or {word}"),
+            Self::Matrix => write!(
+                formatter,
+                "rows of numbers such as \"1 2 1; 2 4 2; 1 2 1\", with odd sides of at most {}",
+                Matrix::LONGEST_SIDE
+            ),
             Self::Flag => formatter.write_str("true or false"),
             Self::Region => formatter.write_str("X,Y,W,H in whole pixels, or in fractions such as 0.1,0.1,0.8,0.8"),
             Self::Strokes => formatter.write_str("strokes such as \"keep 0.02 0.4,0.5 0.45,0.5; remove 0.01 0.2,0.2\""),
@@ -188,6 +217,7 @@ impl fmt::Display for Value {
             Self::Real(number) => number.fmt(formatter),
             Self::Whole(number) => number.fmt(formatter),
             Self::Choice(choice) => choice.fmt(formatter),
+            Self::Matrix(matrix) => matrix.fmt(formatter),
             Self::Flag(on) => on.fmt(formatter),
             Self::Region(region) => region.fmt(formatter),
             Self::Strokes(strokes) => {

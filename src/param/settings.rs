@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Choice, Domain, PIXELS, Param, Region, Stroke, Value};
+use super::{Choice, Domain, Matrix, PIXELS, Param, Region, Stroke, Value};
 use crate::error::{Error, Result};
 
 /// Every value held is within its parameter's domain.
@@ -97,6 +97,7 @@ impl Settings {
     getter!(region -> Region, Value::Region(region) => *region);
     getter!(strokes -> &Arc<[Stroke]>, Value::Strokes(strokes) => strokes);
     getter!(colour -> [u8; 3], Value::Colour(colour) => *colour);
+    getter!(matrix -> &Matrix, Value::Matrix(matrix) => matrix);
     getter!(file -> &Path, Value::File(path) => path);
 
     pub fn flag(&self, param: &Param) -> bool {

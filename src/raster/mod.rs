@@ -104,6 +104,16 @@ impl Raster {
         crop
     }
 
+    /// Panics unless `part` is of the same kind, and fits there.
+    pub fn paste(&mut self, part: &Self, [left, top]: [usize; 2]) {
+        let skipped = self.shape.with_size(left, 1).row_bytes();
+        let row_bytes = self.shape.row_bytes();
+        let rows = self.bytes_mut()[top * row_bytes..][..part.height() * row_bytes].chunks_exact_mut(row_bytes);
+        for (row, source) in rows.zip(part.bytes().chunks_exact(part.shape.row_bytes())) {
+            row[skipped..][..source.len()].copy_from_slice(source);
+        }
+    }
+
     /// Keeps what `pin` returns for as long as this memory lives, through recycling too, and
     /// drops it just before the memory is freed. Only the first call runs `pin`.
     pub fn pin_with(&self, pin: impl FnOnce() -> Box<dyn Send + Sync>) {

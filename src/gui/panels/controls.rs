@@ -59,7 +59,7 @@ impl App {
             Domain::Flag => flag(ui, param, value),
             Domain::Colour => row(ui, param, value, Some(Value::Colour([255; 3])), |ui| colour(ui, param, value)),
             Domain::File => row(ui, param, value, None, |ui| file(ui, param, value)),
-            Domain::Region | Domain::Strokes => None,
+            Domain::Region | Domain::Strokes | Domain::RealOr { .. } | Domain::Matrix => None,
         };
         let edit = ui.push_id(param.name, draw).inner;
         let link = &mut self.work.chain.links[index];

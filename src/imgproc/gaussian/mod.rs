@@ -34,7 +34,10 @@ impl Gaussian {
     /// The indices and weights that go into `centre`, on a line of `length` pixels.
     pub fn taps(&self, centre: usize, length: usize) -> impl Iterator<Item = (usize, f32)> {
         let first = centre as isize - self.radius() as isize;
-        self.weights.iter().zip(first..).map(move |(weight, position)| (self.border.index(position, length), *weight))
+        self.weights
+            .iter()
+            .zip(first..)
+            .filter_map(move |(weight, position)| Some((self.border.stand_in(position, length)?, *weight)))
     }
 
     /// Roughly, for `Plan::core_seconds`.

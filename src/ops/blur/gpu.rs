@@ -4,6 +4,7 @@ use super::Blur;
 use crate::error::Result;
 use crate::gpu::{DeviceRaster, Gpu, Kernel, Module, module};
 use crate::imgproc::gaussian::gpu::{DeviceGaussian, Tiles};
+use crate::imgproc::padding;
 use crate::raster::Shape;
 
 const MODULE: Module = module!("blur");
@@ -17,6 +18,7 @@ pub struct DeviceBlur {
 
 impl DeviceBlur {
     pub fn new(&Blur { shape, ref gaussian }: &Blur, gpu: &Gpu) -> Result<Self> {
+        let shape = padding::framed(shape, gaussian.border);
         Ok(Self {
             shape,
             kernel: gpu.kernel_for(&MODULE, "blur", shape)?,

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::gpu::{Gpu, InStrips};
 use crate::imgproc::border::{BORDER, Border};
 use crate::imgproc::gaussian::{Gaussian, SIGMAS};
+use crate::imgproc::padding;
 use crate::param::{PIXELS, Param, Settings};
 use crate::raster::{Raster, Shape};
 
@@ -39,20 +40,26 @@ fn plan(Step { settings, .. }: &Step, shape: Shape) -> Result<Box<dyn Plan>> {
 
 impl Plan for Blur {
     fn run_cpu(&self, input: &Raster, job: &mut Job) -> Result<Raster> {
-        cpu::blur(&self.gaussian, input, job)
+        padding::on_cpu(input, self.gaussian.border, 1, |input| cpu::blur(&self.gaussian, input, job))
     }
 
     fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun> {
         let blur = DeviceBlur::new(self, gpu)?;
         let gpu = gpu.clone();
+        let border = self.gaussian.border;
         Ok(GpuRun::new(self.shape, move |input, _| {
-            let output = gpu.raster(input.shape())?;
-            blur.blur_rows(input, &output, 0..input.shape().height)?;
-            Ok(output)
+            padding::on_gpu(&gpu, input, border, 1, |input| {
+                let output = gpu.raster(input.shape())?;
+                blur.blur_rows(input, &output, 0..input.shape().height)?;
+                Ok(output)
+            })
         }))
     }
 
     fn prepare_strips(&self, gpu: &Gpu) -> Result<Option<InStrips>> {
+        if self.gaussian.border == Border::Zero {
+            return Ok(None);
+        }
         // With wrapping, the first strip needs the last rows.
         let halo = if self.gaussian.border == Border::Wrap { self.shape.height } else { self.gaussian.radius() };
         let blur = DeviceBlur::new(self, gpu)?;

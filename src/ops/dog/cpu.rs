@@ -6,9 +6,9 @@ use crate::error::Result;
 use crate::imgproc::border::Border;
 use crate::imgproc::gaussian::cpu::{BlurredRows, PIECE};
 use crate::imgproc::group::GROUP;
-use crate::imgproc::planes;
 use crate::imgproc::premultiply::pack;
 use crate::imgproc::sum::Sum;
+use crate::imgproc::{padding, planes};
 use crate::ops::Job;
 use crate::raster::{Channels, Raster, Sample, with_sample};
 
@@ -17,8 +17,9 @@ pub fn run(dog: &Dog, input: &Raster, job: &Job) -> Result<Raster> {
         let alpha = alpha.as_ref().map(|alpha| halve(alpha, dog.border, job)).transpose()?;
         Ok((Cow::Owned(halve(grey, dog.border, job)?), alpha))
     };
-    let result_of =
-        |(grey, alpha): &(Cow<Raster>, Option<Raster>)| planes::join(difference(dog, grey, job)?, alpha.as_ref(), job);
+    let result_of = |(grey, alpha): &(Cow<Raster>, Option<Raster>)| {
+        planes::join(padding::on_cpu(grey, dog.border, 1, |grey| difference(dog, grey, job))?, alpha.as_ref(), job)
+    };
 
     let mut octave = (0..dog.first_octave).try_fold(planes::split(input, job)?, |octave, _| halve_both(&octave))?;
     if dog.sheet.corners.len() == 1 {
@@ -26,7 +27,7 @@ pub fn run(dog: &Dog, input: &Raster, job: &Job) -> Result<Raster> {
     }
     let mut sheet = Raster::zeroed(dog.sheet.shape);
     for corner in &dog.sheet.corners {
-        paste(&result_of(&octave)?, &mut sheet, *corner);
+        sheet.paste(&result_of(&octave)?, *corner);
         octave = halve_both(&octave)?;
     }
     Ok(sheet)
@@ -87,7 +88,12 @@ fn show<T: Sample>(&Dog { show, gain, input, .. }: &Dog, first: &mut [f32], seco
 
 /// The pyramid's next level: the binomial 5×5 and every second pixel.
 fn halve(plane: &Raster, border: Border, job: &Job) -> Result<Raster> {
-    with_sample!(plane.shape().depth, T => halve_as::<T, i32>(plane, border, job), floats => halve_as::<f32, f32>(plane, border, job))
+    padding::on_cpu(
+        plane,
+        border,
+        2,
+        |plane| with_sample!(plane.shape().depth, T => halve_as::<T, i32>(plane, border, job), floats => halve_as::<f32, f32>(plane, border, job)),
+    )
 }
 
 fn halve_as<T: Sample, S: Sum<T>>(plane: &Raster, border: Border, job: &Job) -> Result<Raster> {
@@ -115,13 +121,5 @@ fn halve_row<T: Sample, S: Sum<T>>(rows: [&[T]; 5], border: Border, sums: &mut [
     border.fill_margins(sums, 2, 1);
     for (sample, window) in output.iter_mut().zip(sums.array_windows().step_by(2)) {
         *sample = binomial(*window).shifted(8).to_sample();
-    }
-}
-
-fn paste(part: &Raster, sheet: &mut Raster, [left, top]: [usize; 2]) {
-    let (part_row, sheet_row) = (part.shape().row_bytes(), sheet.shape().row_bytes());
-    let offset = sheet.shape().with_size(left, 1).row_bytes();
-    for (from, to) in part.bytes().chunks_exact(part_row).zip(sheet.bytes_mut().chunks_exact_mut(sheet_row).skip(top)) {
-        to[offset..][..part_row].copy_from_slice(from);
     }
 }

@@ -2,6 +2,7 @@ use super::{Dog, halved};
 use crate::error::Result;
 use crate::gpu::{DeviceRaster, Gpu, Kernel, LaunchConfig, Module, module};
 use crate::imgproc::gaussian::gpu::{DeviceGaussian, Tiles};
+use crate::imgproc::padding;
 use crate::imgproc::planes::DevicePlanes;
 use crate::ops::GpuRun;
 use crate::raster::Channels;
@@ -59,6 +60,14 @@ impl DeviceDog {
     }
 
     fn difference(&self, grey: &DeviceRaster) -> Result<DeviceRaster> {
+        padding::on_gpu(&self.gpu, grey, self.dog.border, 1, |grey| self.launch_difference(grey))
+    }
+
+    fn halve(&self, plane: &DeviceRaster) -> Result<DeviceRaster> {
+        padding::on_gpu(&self.gpu, plane, self.dog.border, 2, |plane| self.launch_halve(plane))
+    }
+
+    fn launch_difference(&self, grey: &DeviceRaster) -> Result<DeviceRaster> {
         let Dog { gaussians: [first, second], show, gain, .. } = &self.dog;
         let tiles = Tiles::new(&self.gpu, grey.shape(), 2, first.radius().max(second.radius()))?;
         let (output, [first, second]) =
@@ -83,7 +92,7 @@ impl DeviceDog {
         Ok(output)
     }
 
-    fn halve(&self, plane: &DeviceRaster) -> Result<DeviceRaster> {
+    fn launch_halve(&self, plane: &DeviceRaster) -> Result<DeviceRaster> {
         let output = self.gpu.raster(halved(plane.shape()))?;
         let grid = LaunchConfig::for_each(output.shape().width.div_ceil(4) * output.shape().height);
         // SAFETY: both images are grey, and every read goes through the border rule.

@@ -11,14 +11,15 @@ mod weights;
 
 use passes::Pass;
 
-use super::{Drafting, GpuRun, Group, Job, Operation, Plan, Registered, Step};
+use super::crop::Crop;
+use super::{Drafting, GpuRun, Group, Job, Operation, Plan, Registered, Sequence, Step};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::imgproc::border::Border;
 use crate::imgproc::linear_light::LinearLight;
 use crate::param::{Choice, Domain, PIXELS, Param, Settings, Value, choices};
-use crate::raster::{Raster, Shape, ensure_memory};
+use crate::raster::{Area, Raster, Shape, ensure_memory};
 
 choices! {
     enum Filter {
@@ -31,6 +32,14 @@ choices! {
     }
 }
 
+choices! {
+    enum Fit {
+        Stretch = "stretch",
+        Inside = "inside",
+        Cover = "cover",
+    }
+}
+
 const SIDES: Domain = Domain::Whole { min: 1, max: 100_000_000 };
 const WIDTH: Param = Param::new("width", "Width", SIDES, "The result's width; alone, it keeps the aspect").unit(PIXELS);
 const HEIGHT: Param =
@@ -39,6 +48,15 @@ const SCALE: Param =
     Param::new("scale", "Scale", Domain::Real { min: 0.0001, max: 10_000.0 }, "What both sides are multiplied by")
         .unit("×")
         .excludes(&["width", "height"]);
+const FIT: Param = Param::new(
+    "fit",
+    "Fit",
+    Fit::DOMAIN,
+    "With both sides given: stretch to them, fit inside them, or cover them and keep the middle",
+)
+.default("stretch");
+const NO_ENLARGE: Param =
+    Param::new("no-enlarge", "Never enlarge", Domain::Flag, "Leave a picture that is smaller as it is");
 const FILTER: Param =
     Param::new("filter", "Filter", Filter::DOMAIN, "How pixels are mixed; texture is the GPU's own bilinear sampling")
         .default("lanczos3");
@@ -55,14 +73,14 @@ const WRAP: Param = Param::new("wrap", "Wrap", Domain::Flag, "Let the texture fi
 
 pub static OPERATION: Operation = Operation {
     starts_with: "scale=0.5",
-    output: output_shape,
+    output: |settings, input| Ok(Framing::new(settings, input)?.output),
     draft,
     ..Operation::new(
         "resize",
         "Resize",
         "Reduce or enlarge",
         Group::Geometry,
-        &[WIDTH, HEIGHT, SCALE, FILTER, NO_ANTIALIAS, LINEAR_LIGHT, WRAP],
+        &[WIDTH, HEIGHT, SCALE, FIT, NO_ENLARGE, FILTER, NO_ANTIALIAS, LINEAR_LIGHT, WRAP],
         plan,
     )
 };
@@ -72,7 +90,7 @@ inventory::submit!(Registered(&OPERATION));
 /// The most that the weights take, for each pixel along the longer of an axis's input and output.
 const TABLE_BYTES_A_PIXEL: usize = 48;
 
-struct Resize {
+pub(super) struct Resize {
     input: Shape,
     /// At least one.
     passes: Vec<Pass>,
@@ -80,22 +98,37 @@ struct Resize {
 }
 
 fn plan(Step { settings, .. }: &Step, input: Shape) -> Result<Box<dyn Plan>> {
-    let output = output_shape(settings, input)?;
-    let filter = settings.choice(&FILTER)?;
-    ensure_memory(TABLE_BYTES_A_PIXEL * (input.width.max(output.width) + input.height.max(output.height)))?;
-    let passes = match filter {
-        Filter::Nearest => vec![passes::nearest(input, output)],
-        Filter::Texture => {
-            let border = if settings.flag(&WRAP) { Border::Wrap } else { Border::Clamp };
-            vec![Pass::Texture(texture::Sampling::new(input, output, border))]
-        }
-        _ => passes::filtered(input, output, filter, !settings.flag(&NO_ANTIALIAS)),
-    };
-    Ok(Box::new(Resize {
-        input,
-        passes,
-        linear: settings.flag(&LINEAR_LIGHT).then(|| LinearLight::new(input.depth)).flatten(),
-    }))
+    let Framing { kept, output } = Framing::new(settings, input)?;
+    if kept == Area::whole(input) {
+        return Ok(Box::new(Resize::from_settings(settings, input, output)?));
+    }
+    let resize = Resize::from_settings(settings, input.with_size(kept.width(), kept.height()), output)?;
+    Ok(Box::new(Sequence(vec![Box::new(Crop::new(input, kept)), Box::new(resize)])))
+}
+
+impl Resize {
+    /// With the default filter.
+    pub fn new(input: Shape, output: Shape) -> Result<Self> {
+        Self::from_settings(&Settings::defaults(OPERATION.params), input, output)
+    }
+
+    fn from_settings(settings: &Settings, input: Shape, output: Shape) -> Result<Self> {
+        let filter = settings.choice(&FILTER)?;
+        ensure_memory(TABLE_BYTES_A_PIXEL * (input.width.max(output.width) + input.height.max(output.height)))?;
+        let passes = match filter {
+            Filter::Nearest => vec![passes::nearest(input, output)],
+            Filter::Texture => {
+                let border = if settings.flag(&WRAP) { Border::Wrap } else { Border::Clamp };
+                vec![Pass::Texture(texture::Sampling::new(input, output, border))]
+            }
+            _ => passes::filtered(input, output, filter, !settings.flag(&NO_ANTIALIAS)),
+        };
+        Ok(Self {
+            input,
+            passes,
+            linear: settings.flag(&LINEAR_LIGHT).then(|| LinearLight::new(input.depth)).flatten(),
+        })
+    }
 }
 
 /// A quick, antialiased copy at another size, for thumbnails and drafts.
@@ -109,26 +142,57 @@ pub fn rescaled(input: &Raster, [width, height]: [usize; 2], cancel: &Cancel) ->
 fn draft(settings: &Settings, Drafting { input, output_factor, .. }: Drafting) -> Result<Settings> {
     let mut drafted = settings.clone();
     drafted.set(SCALE.name, None)?;
-    for (side, length) in [&WIDTH, &HEIGHT].into_iter().zip(output_shape(settings, input)?.size()) {
+    drafted.set(NO_ENLARGE.name, None)?;
+    for (side, length) in [&WIDTH, &HEIGHT].into_iter().zip(Framing::new(settings, input)?.output.size()) {
         drafted.set(side.name, Some(Value::Whole(((length as f64 * output_factor).round() as i64).max(1))))?;
     }
     Ok(drafted)
 }
 
-fn output_shape(settings: &Settings, input: Shape) -> Result<Shape> {
-    let (across, down) = (input.width as f64, input.height as f64);
-    let [width, height] = [&WIDTH, &HEIGHT].map(|side| settings.whole(side).map(|pixels| pixels as f64));
-    let sides = match (width, height, settings.real(&SCALE)) {
-        (Some(width), Some(height), None) => [width, height],
-        (Some(width), None, None) => [width, down * width / across],
-        (None, Some(height), None) => [across * height / down, height],
-        (None, None, Some(scale)) => [across * scale, down * scale],
-        (None, None, None) => return Err(Error::invalid("resize needs a width, a height or a scale")),
-        _ => return Err(Error::invalid("resize takes a scale or a width and height, not both")),
-    };
-    // The nudge lets 0.29 × 50 round up, as it does on paper.
-    let [width, height] = sides.map(|side| ((side * (1.0 + 1e-15)).round() as usize).max(1));
-    input.with_size(width, height).checked()
+/// Which part of the input is resized, and to what.
+struct Framing {
+    kept: Area,
+    output: Shape,
+}
+
+impl Framing {
+    fn new(settings: &Settings, input: Shape) -> Result<Self> {
+        let own = input.size().map(|side| side as f64);
+        let [across, down] = own;
+        let fit: Fit = settings.choice(&FIT)?;
+        let [width, height] = [&WIDTH, &HEIGHT].map(|side| settings.whole(side).map(|pixels| pixels as f64));
+        let mut sides = match (width, height, settings.real(&SCALE)) {
+            (Some(width), Some(height), None) if fit == Fit::Inside => inside(own, [width, height]),
+            (Some(width), Some(height), None) => [width, height],
+            (Some(width), None, None) => [width, down * width / across],
+            (None, Some(height), None) => [across * height / down, height],
+            (None, None, Some(scale)) => [across * scale, down * scale],
+            (None, None, None) => return Err(Error::invalid("resize needs a width, a height or a scale")),
+            _ => return Err(Error::invalid("resize takes a scale or a width and height, not both")),
+        };
+        if settings.flag(&NO_ENLARGE) {
+            sides = [sides[0].min(across), sides[1].min(down)];
+        }
+        let [kept_width, kept_height] = if fit == Fit::Cover && width.and(height).is_some() {
+            whole_pixels(inside(sides, own))
+        } else {
+            input.size()
+        };
+        let [left, top] = [input.width - kept_width, input.height - kept_height].map(|spare| (spare / 2) as i32);
+        let kept = Area { left, top, right: left + kept_width as i32, bottom: top + kept_height as i32 };
+        let [width, height] = whole_pixels(sides);
+        Ok(Self { kept, output: input.with_size(width, height).checked()? })
+    }
+}
+
+/// The largest size of these proportions that fits within `bounds`.
+pub(super) fn inside([width, height]: [f64; 2], bounds: [f64; 2]) -> [f64; 2] {
+    [bounds[0].min(width * bounds[1] / height), bounds[1].min(height * bounds[0] / width)]
+}
+
+/// The nudge lets 0.29 × 50 round up, as it does on paper.
+pub(super) fn whole_pixels(sides: [f64; 2]) -> [usize; 2] {
+    sides.map(|side| ((side * (1.0 + 1e-15)).round() as usize).max(1))
 }
 
 impl Plan for Resize {

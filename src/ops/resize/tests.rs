@@ -142,3 +142,20 @@ fn an_infinity_reaches_only_the_pixels_that_draw_on_it() {
     assert_within(&result, 0.0, "beside it", |x, _, _| (x / 2 != 20).then_some(-2.5));
     assert_eq!(result.value(41, 1, 0), f32::INFINITY);
 }
+
+#[test]
+fn a_box_is_stretched_to_fitted_inside_or_covered() {
+    let input = noise(Shape { width: 80, height: 40, channels: Channels::Rgb, depth: Depth::U8 }, 3);
+    let fitted = |words: &str| on_cpu(&step(&format!("resize {words}")), &input);
+    for (words, size) in
+        [("", [100, 100]), ("fit=inside", [100, 50]), ("fit=cover", [100, 100]), ("fit=inside no-enlarge", [80, 40])]
+    {
+        assert_eq!(fitted(&format!("width=100 height=100 {words}")).shape().size(), size, "{words}");
+    }
+    assert_same(&fitted("width=40 height=40 fit=cover"), &on_cpu(&step("crop rect=20,0,40,40"), &input), "the middle");
+    assert_same(
+        &fitted("width=40 height=90 fit=cover no-enlarge"),
+        &fitted("width=40 height=40 fit=cover"),
+        "not enlarged",
+    );
+}

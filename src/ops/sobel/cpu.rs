@@ -1,6 +1,7 @@
 use super::{Size, Sobel, boxes};
 use crate::cpu::{Level, Scratch, fill_bands, simd};
 use crate::error::Result;
+use crate::imgproc::border::Border;
 use crate::imgproc::sum::{Sum, Weighable};
 use crate::ops::Job;
 use crate::param::Choice;
@@ -13,7 +14,9 @@ const BLOCK: usize = 32;
 
 pub fn run(sobel: &Sobel, grey: &Raster, job: &Job) -> Result<Raster> {
     match (grey.shape().depth, sobel.size) {
-        _ if sobel.is_usual() && grey.width() >= boxes::NARROWEST => boxes::run(sobel, grey, job),
+        _ if sobel.is_usual() && sobel.border != Border::Zero && grey.width() >= boxes::NARROWEST => {
+            boxes::run(sobel, grey, job)
+        }
         (Depth::U8, Size::Three) => run_as::<u8, i16, 3>(sobel, grey, job),
         (Depth::U8, Size::Five) => run_as::<u8, i16, 5>(sobel, grey, job),
         (Depth::U8, Size::Seven) => run_as::<u8, i32, 7>(sobel, grey, job),
@@ -51,6 +54,8 @@ fn show<T: Sample, S: Sum<T>>(sobel: &Sobel, gx: &[S], gy: &[S], output: &mut [T
 struct Window<S, const SIZE: usize> {
     rows: [Scratch<S>; SIZE],
     smoothed_columns: Scratch<S>,
+    /// Enough for a row of any samples.
+    zeros: Vec<f32>,
     /// A piece filtered down the columns with either set of weights, and then its gx and gy.
     sums: [Scratch<S>; 4],
 }
@@ -63,6 +68,7 @@ impl<S: Weighable, const SIZE: usize> Window<S, SIZE> {
         Self {
             rows: [width + SIZE - 1 + BLOCK; SIZE].map(line),
             smoothed_columns: line(width + 2),
+            zeros: vec![0.0; width],
             sums: [PIECE + BLOCK; 4].map(line),
         }
     }
@@ -72,10 +78,12 @@ impl<S: Weighable, const SIZE: usize> Window<S, SIZE> {
     where
         S: Sum<T>,
     {
-        let centre = border.index(y, grey.height()) as isize;
-        let [above, middle, below] =
-            [-1, 0, 1].map(|offset| grey.row::<T>(border.index(centre + offset, grey.height())));
         self.rows.rotate_left(1);
+        let Some(centre) = border.stand_in(y, grey.height()) else { return self.rows[SIZE - 1].fill(S::default()) };
+        let zeros = &bytemuck::cast_slice::<f32, T>(&self.zeros)[..grey.width()];
+        let row_at =
+            |offset| border.stand_in(centre as isize + offset, grey.height()).map_or(zeros, |y| grey.row::<T>(y));
+        let [above, middle, below] = [-1, 0, 1].map(row_at);
         let (row, columns) = (&mut self.rows[SIZE - 1][SIZE / 2..], &mut self.smoothed_columns[..]);
         simd!(level, _simd => if smooth {
             for (((sum, above), middle), below) in columns[1..].iter_mut().zip(above).zip(middle).zip(below) {

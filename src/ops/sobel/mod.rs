@@ -107,12 +107,14 @@ impl Sobel {
     fn gradient_at(&self, input: &Raster, x: usize, y: usize) -> [f64; 2] {
         let correlate = |[x, y]: [usize; 2], across: &[i16], down: &[i16], level: &dyn Fn([usize; 2]) -> f64| -> f64 {
             let place = |centre: usize, tap: usize, length| {
-                self.border.index((centre + tap) as isize - across.len() as isize / 2, length)
+                self.border.stand_in((centre + tap) as isize - across.len() as isize / 2, length)
             };
             let taps = (0..down.len()).flat_map(|row| (0..across.len()).map(move |column| (column, row)));
             taps.map(|(column, row)| {
                 f64::from(across[column] * down[row])
-                    * level([place(x, column, input.width()), place(y, row, input.height())])
+                    * place(x, column, input.width())
+                        .zip(place(y, row, input.height()))
+                        .map_or(0.0, |(x, y)| level([x, y]))
             })
             .sum()
         };

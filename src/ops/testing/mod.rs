@@ -60,7 +60,7 @@ pub fn rasters(widest: usize, tallest: usize) -> impl Strategy<Value = Raster> {
 }
 
 pub fn borders() -> impl Strategy<Value = &'static str> {
-    prop::sample::select(&["mirror", "clamp", "wrap"])
+    prop::sample::select(&["mirror", "clamp", "wrap", "zero"])
 }
 
 pub fn step(words: &str) -> Step {

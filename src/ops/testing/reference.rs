@@ -102,7 +102,13 @@ pub fn same_size(weights: &[f64], length: usize, border: &str) -> Taps {
         at as usize
     };
     (0..=last)
-        .map(|centre| (centre - weights.len() as isize / 2..).map(inside).zip(weights.iter().copied()).collect())
+        .map(|centre| {
+            (centre - weights.len() as isize / 2..)
+                .zip(weights.iter().copied())
+                .filter(|(at, _)| border != "zero" || (0..=last).contains(at))
+                .map(|(at, weight)| (inside(at), weight))
+                .collect()
+        })
         .collect()
 }
 
@@ -116,7 +122,9 @@ pub fn by_alpha(raster: &Raster, filter: impl Fn(&Plane) -> Plane) -> impl Fn(us
         Plane::from_fn(shape.width, shape.height, |x, y| alpha(x, y) * f64::from(raster.value(x, y, channel)))
     };
     let planes: Vec<_> = (0..colours).map(|channel| filter(&weighted(channel))).collect();
-    let alpha = filter(&Plane::from_fn(shape.width, shape.height, alpha));
+    // A picture without alpha gets none from a zero border.
+    let alpha = Plane::from_fn(shape.width, shape.height, alpha);
+    let alpha = if shape.channels.has_alpha() { filter(&alpha) } else { alpha };
     move |x, y, channel| match planes.get(channel) {
         Some(plane) => (alpha.at(x, y) > white / 20.0).then(|| plane.at(x, y) / alpha.at(x, y)),
         None => Some(alpha.at(x, y)),

@@ -1,9 +1,9 @@
 //! Painting the result from the input, the layer and the final coverage.
 
 use super::Cpu;
-use super::blend::Blend;
 use super::planes::{Grid, Pixel, rgba};
 use crate::error::Result;
+use crate::imgproc::blend::Blend;
 use crate::ops::cutout::coarse::DIRECTIONS;
 use crate::ops::cutout::pipeline::Scene;
 use crate::ops::cutout::view::{Show, View, outline_width};

@@ -1,7 +1,6 @@
 //! The cutout's pixel work on the CPU. Each file has its twin in `kernels/ops/cutout/`.
 
 mod band;
-mod blend;
 mod compose;
 mod edge;
 mod flow;

@@ -3,8 +3,8 @@
 use bytemuck::Pod;
 
 use super::Cpu;
-use super::blend::Blend;
 use crate::error::Result;
+use crate::imgproc::blend::Blend;
 use crate::ops::cutout::frame::{Frame, middle};
 use crate::ops::cutout::marks::{self, INSIDE, KEEP, OUTSIDE};
 use crate::ops::cutout::pipeline::{Layer, MIXED, Morphology};

@@ -3,8 +3,6 @@
 mod matte;
 mod solver;
 
-use bytemuck::NoUninit;
-
 use super::Connectivity;
 use super::coarse::{Cells, Solver};
 use super::cpu::{LINKS, TILE};
@@ -14,6 +12,7 @@ use super::view::{View, coverage_shape, outline_width};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::gpu::{Argument, DeviceRaster, Gpu, Image, LaunchConfig, Module, module};
+use crate::imgproc::blend::Picture;
 use crate::ops::blur::Blur;
 use crate::ops::{GpuRun, Job, Plan};
 use crate::raster::Area;
@@ -23,30 +22,6 @@ static MODULE: Module = module!("cutout");
 
 /// Stands for an absent plane of marks.
 const NO_IMAGE: Image = Image { address: 0, pitch: 0, width: 0, height: 0 };
-
-/// `Picture` in `kernels/ops/cutout/pixel.cuh`.
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-struct Picture {
-    image: Image,
-    channels: u32,
-    sample_bytes: u32,
-    white: f32,
-    is_linear: u32,
-}
-
-impl Picture {
-    fn of(raster: &DeviceRaster) -> Self {
-        let Shape { channels, depth, .. } = raster.shape();
-        Self {
-            image: raster.image(),
-            channels: channels.count() as u32,
-            sample_bytes: depth.bytes() as u32,
-            white: depth.white(),
-            is_linear: depth.is_linear().into(),
-        }
-    }
-}
 
 /// A grey plane of a raster's size.
 fn grey(raster: &DeviceRaster, depth: Depth) -> Shape {

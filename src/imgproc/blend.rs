@@ -1,11 +1,12 @@
-//! The cutout's arithmetic on samples of any type. `Picture` in `kernels/ops/cutout/pixel.cuh` does the same.
+//! Compositing on samples of any type. `Picture` in `kernels/include/picture.cuh` does the same.
 
-use crate::imgproc::math::{linear_to_srgb, srgb_to_linear};
-use crate::raster::{Depth, Integer, Sample};
+use super::math::{linear_to_srgb, srgb_to_linear};
+use crate::gpu::{DeviceRaster, Image};
+use crate::raster::{Depth, Integer, Sample, Shape};
 
-/// The cut is worked out in 8-bit sRGB levels, which are called bytes here.
+/// A byte is an 8-bit sRGB level, as in a typed colour.
 pub trait Blend: Sample {
-    /// What the object's alpha is held in.
+    /// What a share of coverage is held in.
     type Coverage: Integer;
 
     fn of_byte(byte: u8, depth: Depth) -> Self;
@@ -83,5 +84,29 @@ impl Blend for f32 {
 
     fn moved_to(self, byte: u8, depth: Depth) -> f32 {
         f32::from_f32(self + (f32::of_byte(byte, depth) - f32::of_byte(self.to_byte(depth), depth)))
+    }
+}
+
+/// `Picture` in `kernels/include/picture.cuh`.
+#[derive(Clone, Copy, bytemuck::NoUninit)]
+#[repr(C)]
+pub struct Picture {
+    image: Image,
+    channels: u32,
+    sample_bytes: u32,
+    white: f32,
+    is_linear: u32,
+}
+
+impl Picture {
+    pub fn of(raster: &DeviceRaster) -> Self {
+        let Shape { channels, depth, .. } = raster.shape();
+        Self {
+            image: raster.image(),
+            channels: channels.count() as u32,
+            sample_bytes: depth.bytes() as u32,
+            white: depth.white(),
+            is_linear: depth.is_linear().into(),
+        }
     }
 }

@@ -1,0 +1,114 @@
+#include "border.cuh"
+#include "premultiply.cuh"
+
+// A thread makes a column of ROWS pixels of its block's tile.
+constexpr int TILE_WIDTH = 32, TILE_HEIGHT = 16, ROWS = 4;
+
+struct __align__(8) Tap {
+    u16 column, row;
+    float weight;
+};
+
+struct Finish {
+    float scale, offset;
+    u32 is_average;
+};
+
+// At indices from `stand_in`.
+template <class T, int C> DEVICE void read_weighted(const Image& input, int x, int y, const Finish& finish, float (&values)[C]) {
+    UNROLL for (int channel = 0; channel < C; channel++) values[channel] = sample_or_zero<T>(input, x, y, C, channel);
+    if (C % 2 == 0 && finish.is_average) UNROLL for (int channel = 0; channel < C - 1; channel++) values[channel] *= values[C - 1];
+}
+
+template <class T, int C> DEVICE void write_finished(const Image& input, const Image& output, int x, int y, const Finish& finish, float (&sums)[C]) {
+    T* pixel = output.row<T>(y) + x * C;
+    UNROLL for (int channel = 0; channel < C; channel++) sums[channel] = fmaf(sums[channel], finish.scale, finish.offset);
+    if (C % 2 || finish.is_average) {
+        store_pixel<T, C>(sums, pixel);
+    } else {
+        UNROLL for (int channel = 0; channel < C; channel++)
+            pixel[channel] = is_alpha<C>(channel) ? input.row<T>(y)[x * C + channel] : rounded<T>(sums[channel]);
+    }
+}
+
+template <class T, int C>
+DEVICE void correlate(const Image& input, const Image& output, const Tap* taps, int count, int2 size, int border, const Finish& finish) {
+    SHARED_ARRAY(float, planes);
+    u32 tiles_across = (input.width + TILE_WIDTH - 1) / TILE_WIDTH;
+    int left = blockIdx.x % tiles_across * TILE_WIDTH, top = blockIdx.x / tiles_across * TILE_HEIGHT;
+    int width = TILE_WIDTH + size.x - 1, plane = width * (TILE_HEIGHT + size.y - 1);
+    for (u32 slot = threadIdx.x; slot < plane; slot += blockDim.x) {
+        int x = stand_in(left + (int)(slot % width) - size.x / 2, input.width, border);
+        int y = stand_in(top + (int)(slot / width) - size.y / 2, input.height, border);
+        float values[C];
+        read_weighted<T, C>(input, x, y, finish, values);
+        UNROLL for (int channel = 0; channel < C; channel++) planes[channel * plane + slot] = values[channel];
+    }
+    __syncthreads();
+
+    int column = threadIdx.x % TILE_WIDTH, first_row = threadIdx.x / TILE_WIDTH * ROWS;
+    float sums[ROWS][C] = {};
+    _Pragma("unroll 1") for (int index = 0; index < count; index++) {
+        Tap tap = taps[index];
+        const float* values = planes + (first_row + tap.row) * width + column + tap.column;
+        UNROLL for (int row = 0; row < ROWS; row++)
+            UNROLL for (int channel = 0; channel < C; channel++)
+                sums[row][channel] = fmaf(values[channel * plane + row * width], tap.weight, sums[row][channel]);
+    }
+    UNROLL for (int row = 0; row < ROWS; row++)
+        if (left + column < input.width && top + first_row + row < input.height)
+            write_finished<T, C>(input, output, left + column, top + first_row + row, finish, sums[row]);
+}
+
+// The boxes of one block of a line, as src/ops/convolve/boxes.rs adds them up. `first` is the block's first output,
+// `read` gives the values at a place on the line, `suffix_of` is where an output's first part waits, and `write` takes its sum.
+template <int C, class Read, class SuffixOf, class Write>
+DEVICE void sum_block(int first, int length, int side, Read read, SuffixOf suffix_of, Write write) {
+    float running[C] = {}, values[C];
+    for (int index = side - 1; index >= 0; index--) {
+        read(first + index - side / 2, values);
+        UNROLL for (int channel = 0; channel < C; channel++) running[channel] += values[channel];
+        if (first + index < length) UNROLL for (int channel = 0; channel < C; channel++) suffix_of(first + index)[channel] = running[channel];
+    }
+    UNROLL for (int channel = 0; channel < C; channel++) running[channel] = 0;
+    for (int at = first; at < min(first + side, length); at++) {
+        if (at > first) {
+            read(at + side / 2, values);
+            UNROLL for (int channel = 0; channel < C; channel++) running[channel] += values[channel];
+        }
+        UNROLL for (int channel = 0; channel < C; channel++) values[channel] = suffix_of(at)[channel] + running[channel];
+        write(at, values);
+    }
+}
+
+template <class T, int C> DEVICE void box_columns(const Image& input, const Image& columns, int side, int border, const Finish& finish) {
+    i64 first = thread_index() / input.width * side;
+    int x = thread_index() % input.width;
+    if (first >= input.height) return;
+    auto read = [&](int y, float (&values)[C]) { read_weighted<T, C>(input, x, stand_in(y, input.height, border), finish, values); };
+    auto sums_of = [&](int y) { return columns.row<float>(y) + x * C; };
+    auto write = [&](int y, float (&sums)[C]) { UNROLL for (int channel = 0; channel < C; channel++) sums_of(y)[channel] = sums[channel]; };
+    sum_block<C>(first, input.height, side, read, sums_of, write);
+}
+
+template <class T, int C>
+DEVICE void box_rows(const Image& input, const Image& columns, const Image& suffixes, const Image& output, int side, int border, const Finish& finish) {
+    int blocks = (input.width + side - 1) / side, y = thread_index() / blocks;
+    if (y >= input.height) return;
+    auto read = [&](int x, float (&values)[C]) {
+        int source = stand_in(x, input.width, border);
+        UNROLL for (int channel = 0; channel < C; channel++) values[channel] = sample_or_zero<float>(columns, source, y, C, channel);
+    };
+    auto write = [&](int x, float (&sums)[C]) { write_finished<T, C>(input, output, x, y, finish, sums); };
+    sum_block<C>(thread_index() % blocks * side, input.width, side, read, [&](int x) { return suffixes.row<float>(y) + x * C; }, write);
+}
+
+#define CONVOLVE(T, C) \
+    KERNEL __launch_bounds__(128) correlate_##T##_##C(Image input, Image output, const Tap* __restrict__ taps, int count, int2 size, int border, Finish finish) { \
+        correlate<T, C>(input, output, taps, count, size, border, finish); \
+    } \
+    KERNEL box_columns_##T##_##C(Image input, Image columns, int side, int border, Finish finish) { box_columns<T, C>(input, columns, side, border, finish); } \
+    KERNEL box_rows_##T##_##C(Image input, Image columns, Image suffixes, Image output, int side, int border, Finish finish) { \
+        box_rows<T, C>(input, columns, suffixes, output, side, border, finish); \
+    }
+EACH_KIND(CONVOLVE)

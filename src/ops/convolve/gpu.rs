@@ -1,0 +1,67 @@
+use super::{Convolve, Tap, Window};
+use crate::error::Result;
+use crate::gpu::{Gpu, LaunchConfig, Module, module};
+use crate::ops::GpuRun;
+use crate::raster::{Depth, FloatScale};
+
+const MODULE: Module = module!("convolve");
+
+/// The pixels that a block makes, and its threads, as in `kernels/ops/convolve.cu`.
+const TILE: [usize; 2] = [32, 16];
+const THREADS: usize = 128;
+
+pub fn prepare(convolve: &Convolve, gpu: &Gpu) -> Result<GpuRun> {
+    match &convolve.window {
+        Window::Matrix { size, taps } => prepare_matrix(convolve, *size, taps, gpu.clone()),
+        Window::Box { side } => prepare_box(convolve, *side, gpu.clone()),
+    }
+}
+
+fn prepare_matrix(
+    &Convolve { shape, border, finish, .. }: &Convolve,
+    size: [usize; 2],
+    taps: &[Tap],
+    gpu: Gpu,
+) -> Result<GpuRun> {
+    let kernel = gpu.kernel_for(&MODULE, "correlate", shape)?;
+    let count = taps.len() as i32;
+    let taps = gpu.buffer_from(taps)?;
+    let staged = (TILE[0] + size[0] - 1) * (TILE[1] + size[1] - 1) * shape.channels.count();
+    let config = LaunchConfig::new(shape.width.div_ceil(TILE[0]) * shape.height.div_ceil(TILE[1]), THREADS)
+        .with_shared(staged * size_of::<f32>());
+    let size = size.map(|side| side as i32);
+    Ok(GpuRun::new(shape, move |input, _| {
+        let output = gpu.raster(shape)?;
+        // SAFETY: both images have the kernel's shape, every tap lies within `size`, and shared memory holds a tile and its halo.
+        unsafe {
+            kernel.launch(
+                config,
+                &[&input.image(), &output.image(), &taps.address(), &count, &size, &(border as i32), &finish],
+            )
+        }?;
+        Ok(output)
+    }))
+}
+
+fn prepare_box(&Convolve { shape, border, finish, .. }: &Convolve, side: usize, gpu: Gpu) -> Result<GpuRun> {
+    let down = gpu.kernel_for(&MODULE, "box_columns", shape)?;
+    let across = gpu.kernel_for(&MODULE, "box_rows", shape)?;
+    let by_columns = LaunchConfig::for_each(shape.width * shape.height.div_ceil(side));
+    let by_rows = LaunchConfig::for_each(shape.width.div_ceil(side) * shape.height);
+    let floats = shape.with_depth(Depth::F32(FloatScale::Unit));
+    let [side, border] = [side as i32, border as i32];
+    Ok(GpuRun::new(shape, move |input, _| {
+        let columns = gpu.raster(floats)?;
+        let suffixes = gpu.raster(floats)?;
+        let output = gpu.raster(shape)?;
+        // SAFETY: the images have one size and the kernels' kinds, and every read goes through the border rule.
+        unsafe {
+            down.launch(by_columns, &[&input.image(), &columns.image(), &side, &border, &finish])?;
+            across.launch(
+                by_rows,
+                &[&input.image(), &columns.image(), &suffixes.image(), &output.image(), &side, &border, &finish],
+            )?;
+        }
+        Ok(output)
+    }))
+}
