@@ -88,7 +88,7 @@ exr(
     "rgba-layer",
     {
         f"beauty.{name}": plane
-        for name, plane in zip("RGBA", [*(LIGHT * LEVELS[..., 3:]).T.swapaxes(1, 2), LEVELS[..., 3]])
+        for name, plane in zip("RGBA", [*(LIGHT * LEVELS[..., 3:]).T.swapaxes(1, 2), LEVELS[..., 3]], strict=True)
     },
 )
 overscan = np.pad(LIGHT, ((2, 2), (3, 3), (0, 0)))
