@@ -27,3 +27,7 @@ mod raster;
 mod segment;
 
 pub use cli::main;
+/// For `benches/window.rs` alone.
+#[cfg(feature = "gui")]
+#[doc(hidden)]
+pub use gui::Probe;

@@ -12,7 +12,8 @@ pub fn command_line(steps: &[Step], input: &Path, output: &Path) -> Result<Strin
     let mut commands = Vec::new();
     for index in 0..steps.len().max(1) {
         let step = steps.get(index);
-        let (from, to) = (if index == 0 { &input } else { "-" }, if index + 1 >= steps.len() { &output } else { "-" });
+        let from = if index == 0 { &input } else { "-" };
+        let to = if index + 1 >= steps.len() { &output } else { "-" };
         let name = step.map_or("convert", |step| step.operation.name);
         let mut words = ["diptych", name, from, "-o", to].map(String::from).to_vec();
         let changed = step.iter().flat_map(|step| step.settings.changed());

@@ -2,8 +2,8 @@
 
 use super::{Chain, Link};
 use crate::error::Result;
-use crate::ops::{Operation, Step, cutout, resize};
-use crate::param::{Region, Stroke, Value};
+use crate::ops::{Operation, Step};
+use crate::param::{Domain, Param, Region, Stroke, Value};
 
 impl Value {
     pub fn number(&self) -> Option<f64> {
@@ -21,23 +21,23 @@ impl Link {
         Self { step: Step::introduced(operation), enabled: true }
     }
 
-    pub fn is_cutout(&self) -> bool {
-        *self.step.operation == cutout::OPERATION
+    /// The parameter that holds this step's rectangle, if it takes one.
+    pub fn rectangle_param(&self) -> Option<&'static Param> {
+        self.param_of(Domain::Region)
     }
 
-    pub fn is_resize(&self) -> bool {
-        *self.step.operation == resize::OPERATION
+    /// The parameter that holds this step's strokes, if it can be painted.
+    pub fn strokes_param(&self) -> Option<&'static Param> {
+        self.param_of(Domain::Strokes)
     }
 
-    /// Whether this is a cutout that has not yet been told where its object is.
-    pub fn is_waiting(&self) -> bool {
-        !self.step.is_ready()
+    fn param_of(&self, domain: Domain) -> Option<&'static Param> {
+        self.step.operation.params.iter().find(|param| param.domain == domain)
     }
 
     /// Left, top, right and bottom in pixels of an input of this size, clipped to it.
     pub fn rectangle(&self, [width, height]: [f64; 2]) -> Option<[f64; 4]> {
-        let Value::Region(region) = self.step.settings.get("rect")? else { return None };
-        let rect = region.in_pixels(width as usize, height as usize);
+        let rect = self.step.settings.region(self.rectangle_param()?)?.in_pixels(width as usize, height as usize);
         let edges = [(rect.x, width), (rect.y, height), (rect.x + rect.width, width), (rect.y + rect.height, height)];
         Some(edges.map(|(edge, side)| (edge as f64).clamp(0.0, side)))
     }
@@ -48,32 +48,33 @@ impl Link {
         let fractions = [left / width, top / height, (right - left) / width, (bottom - top) / height];
         // Enough digits to name a pixel, and few enough to read.
         let scale = 10f64.powf(width.max(height).log10().ceil() + 2.0);
-        self.set("rect", Some(Value::Region(Region::Fractions(fractions.map(|part| (part * scale).round() / scale)))))
+        let region = Region::Fractions(fractions.map(|part| (part * scale).round() / scale));
+        self.set(self.rectangle_param(), Some(Value::Region(region)))
+    }
+
+    pub fn clear_rectangle(&mut self) -> Result<()> {
+        self.set(self.rectangle_param(), None)
     }
 
     pub fn strokes(&self) -> &[Stroke] {
-        if let Some(Value::Strokes(strokes)) = self.step.settings.get("strokes") { strokes } else { &[] }
+        self.strokes_param().and_then(|param| self.step.settings.strokes(param)).map_or(&[], |strokes| strokes)
     }
 
+    /// A step that is still waiting for its rectangle gets the whole picture.
     pub fn add_stroke(&mut self, stroke: Stroke) -> Result<()> {
-        if self.is_waiting() {
-            self.set("rect", Some(Value::Region(Region::Fractions([0.0, 0.0, 1.0, 1.0]))))?;
+        if !self.step.is_ready() {
+            self.set_rectangle([0.0, 0.0, 1.0, 1.0], [1.0; 2])?;
         }
         let strokes = self.strokes().iter().cloned().chain([stroke]).collect();
-        self.set("strokes", Some(Value::Strokes(strokes)))
+        self.set(self.strokes_param(), Some(Value::Strokes(strokes)))
     }
 
-    /// Sets a value, and unsets those that cannot stand beside it.
-    pub fn set(&mut self, name: &str, value: Option<Value>) -> Result<()> {
-        self.step.set(name, value)
+    pub fn clear_strokes(&mut self) -> Result<()> {
+        self.set(self.strokes_param(), None)
     }
 
-    /// Like `set`, but a side that was not given takes over from the other, so the aspect holds.
-    pub fn adjust(&mut self, name: &str, value: Value) -> Result<()> {
-        if self.is_resize() && matches!(name, "width" | "height") && self.step.settings.get(name).is_none() {
-            self.step.settings.set(if name == "width" { "height" } else { "width" }, None)?;
-        }
-        self.set(name, Some(value))
+    fn set(&mut self, param: Option<&Param>, value: Option<Value>) -> Result<()> {
+        param.map_or(Ok(()), |param| self.step.set(param.name, value))
     }
 }
 
@@ -82,20 +83,13 @@ impl Chain {
         self.links.iter().any(|link| !link.strokes().is_empty())
     }
 
-    /// As a project stores it: `guided` are the steps that run, and only those that need a map keep one.
-    pub fn with_maps_of(&self, guided: &[Step]) -> Result<Self> {
+    /// As a project stores it. `resolved` are the steps that run, and only those that want a prior keep one.
+    pub fn with_priors_of(&self, resolved: &[Step]) -> Self {
         let mut chain = self.clone();
-        for (link, step) in chain.links.iter_mut().filter(|link| link.runs()).zip(guided) {
+        for (link, step) in chain.links.iter_mut().filter(|link| link.runs()).zip(resolved) {
             link.step.prior = step.prior.clone().filter(|_| step.wants_prior());
         }
-        Ok(chain)
-    }
-
-    /// The same steps, ready for another picture.
-    pub fn without_marks(&self) -> Result<Self> {
-        let mut chain = self.clone();
-        chain.links.iter_mut().for_each(|link| link.step = link.step.without_picture_settings());
-        Ok(chain)
+        chain
     }
 
     /// About how much memory this holds. Strokes are all that can grow.

@@ -4,9 +4,13 @@ mod chain;
 #[cfg(feature = "gui")]
 mod command_line;
 #[cfg(feature = "gui")]
+mod comments;
+#[cfg(feature = "gui")]
 mod editing;
 #[cfg(feature = "gui")]
 mod history;
+#[cfg(feature = "gui")]
+mod marks;
 #[cfg(feature = "gui")]
 mod presets;
 mod recipe;
@@ -21,6 +25,7 @@ pub use recipe::Recipe;
 pub use {
     command_line::command_line,
     history::History,
-    presets::{PRESETS, Preset},
+    marks::Marks,
+    presets::PRESETS,
     writing::PROJECT_EXTENSION,
 };

@@ -24,15 +24,15 @@ pub static PRESETS: [Preset; 4] = [
     Preset {
         title: "Blobs",
         about: "Spots of about one size, found by a difference of Gaussians",
-        steps: &["dog show=points sigma1=4 sigma2=6.4 gain=1"],
+        steps: &["dog show=abs sigma1=4 sigma2=6.4 gain=12"],
     },
     Preset { title: "Thumbnail", about: "256 pixels wide, with no aliasing", steps: &["resize width=256"] },
 ];
 
 impl Preset {
-    /// Takes the place of a chain's filters. Its finished cutouts stay, since they took work.
+    /// Takes the place of a chain's filters. Steps with marks stay, since those took work.
     pub fn applied_to(&self, chain: &Chain) -> Result<Chain> {
-        let kept = chain.links.iter().filter(|link| link.is_cutout() && !link.is_waiting()).cloned().map(Ok);
+        let kept = chain.links.iter().filter(|link| link.has_marks()).cloned().map(Ok);
         let added = self.steps.iter().map(|words| Ok(Link { step: Step::from_words(words)?, enabled: true }));
         Ok(Chain { links: kept.take(super::MOST_STEPS - self.steps.len()).chain(added).collect::<Result<_>>()? })
     }

@@ -35,6 +35,10 @@ type Entry<'a> = (String, Range<usize>, &'a Item<'a>);
 
 impl Recipe {
     pub fn load(path: &Path) -> Result<Self> {
+        Ok(Self::load_with_text(path)?.0)
+    }
+
+    pub fn load_with_text(path: &Path) -> Result<(Self, String)> {
         let mut bytes = Vec::new();
         let read = File::open(path).and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes));
         read.map_err(|cause| Error::open(path, cause))?;
@@ -42,9 +46,8 @@ impl Recipe {
             return Err(Error::open(path, format!("it is past a recipe's limit of {} MB", MOST_BYTES >> 20)));
         }
         let text = str::from_utf8(&bytes).map_err(|_| Error::open(path, "a recipe must be UTF-8 text"))?;
-        // Through a link, its paths still start from where it really lies.
-        let real = if path.is_symlink() { path.canonicalize().unwrap_or(path.into()) } else { path.into() };
-        Self::parse(text, real.parent().unwrap_or(&real)).map_err(|cause| Error::open(path, cause))
+        let recipe = Self::parse(text, &folder_of(path)).map_err(|cause| Error::open(path, cause))?;
+        Ok((recipe, text.into()))
     }
 
     /// Relative paths start from `folder`.
@@ -58,6 +61,12 @@ impl Recipe {
             .and_then(|table| read_recipe(table.get_ref(), folder))
             .map_err(|Fault(span, cause)| Error::invalid(format!("line {}: {cause}", line_number(text, span.start))))
     }
+}
+
+/// The folder that a recipe's paths start from. Through a link, that is where the file really lies.
+pub(super) fn folder_of(path: &Path) -> PathBuf {
+    let real = if path.is_symlink() { path.canonicalize().unwrap_or(path.into()) } else { path.into() };
+    real.parent().unwrap_or(&real).into()
 }
 
 fn line_number(text: &str, offset: usize) -> usize {
@@ -133,7 +142,7 @@ fn read_link(item: &Item, folder: &Path) -> Result<Link, Fault> {
 }
 
 /// `No_Antialias` means `no-antialias`.
-fn plain_key(key: &str) -> String {
+pub(super) fn plain_key(key: &str) -> String {
     key.to_ascii_lowercase().replace('_', "-")
 }
 

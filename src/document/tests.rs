@@ -99,9 +99,9 @@ proptest! {
             Err(error) => prop_assert!(error.to_string().starts_with("line "), "{error}"),
             #[cfg(feature = "gui")]
             Ok(Recipe { chain, .. }) => {
-                let written = |chain| Recipe { image: None, chain }.to_toml(Path::new("work")).unwrap();
+                let written = |chain| Recipe { image: None, chain }.to_toml(Path::new("work"), &text).unwrap();
                 let first = written(chain);
-                prop_assert_eq!(written(parse(&first).unwrap().chain), first);
+                prop_assert_eq!(parse(&written(parse(&first).unwrap().chain)), parse(&first));
             }
             #[cfg(not(feature = "gui"))]
             Ok(recipe) => prop_assert!(recipe.chain.links.len() <= 3),
@@ -139,4 +139,17 @@ fn a_command_line_keeps_any_file_name_as_text() {
     let line = command_line(&steps, Path::new("-a $(b); 'c'.png"), Path::new("out.png")).unwrap();
     let first = ["diptych", "resize", "./-a $(b); 'c'.png", "-o", "-", "--width", "60", "--no-antialias"];
     assert_eq!(shlex::split(&line).unwrap(), [&first[..], &["|", "diptych", "sobel", "-", "-o", "out.png"]].concat());
+}
+
+#[cfg(feature = "gui")]
+#[test]
+fn saving_keeps_every_comment_with_its_line() {
+    let earlier = "# For the shop\nversion = 1\n\n# Soft\n[[step]]  # first\nop = 'blur'\n# Not more\nSigma = 3  # tried 4\n\
+        border = 'wrap'  # tiles\n\n# Edges\n[[step]]\nop = 'sobel'\n\n[[step]]\nop = 'cutout'\nrect = [1, 2,  # corner\n30, 40]\n# End\n";
+    let links = ["cutout rect=1,2,30,40", "blur sigma=5"].map(|words| Link { step: step(words), enabled: true });
+    let recipe = Recipe { image: None, chain: Chain { links: links.into() } };
+    let expected = "# For the shop\nversion = 1\n\n[[step]]\nop = \"cutout\"\n# corner\nrect = \"1,2,30,40\"\n\n\
+        # Soft\n# tiles\n[[step]]  # first\nop = \"blur\"\n# Not more\nsigma = 5  # tried 4\n\n# Edges\n# End\n";
+    assert_eq!(recipe.to_toml(Path::new("work"), earlier).unwrap(), expected);
+    assert_eq!(recipe.to_toml(Path::new("work"), expected).unwrap(), expected);
 }

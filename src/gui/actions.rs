@@ -1,117 +1,113 @@
 //! What each command does, and when it can.
 
-use eframe::egui::{Button, Response, Ui, ViewportCommand};
+use eframe::egui::ViewportCommand;
 
-use super::app::App;
 use super::commands::Command;
-use super::dialogs::{BatchDialog, Dialog, SweepDialog};
-use super::files::{Contents, Intent, Purpose};
-use super::kernel::Kernel;
-use super::stage::{Mode, Tool};
-use super::text;
+use super::context::{AppContext, ComputeRequest, Edit, Mode, PreferenceChange, Snapshot, Tool, ViewChange};
+use super::dialogs::{DialogRequest, Purpose};
+use super::files::{FileRequest, Intent};
+use super::messages::Message;
+use super::panels::usual_export;
+use super::tools::cutout;
+use super::viewer::ViewerRequest;
+use crate::document::Chain;
 
-impl App {
-    pub fn can(&self, command: Command) -> bool {
-        let work = &self.work;
-        match command {
-            Command::Open | Command::Quit | Command::Paste | Command::Help | Command::Inspector | Command::Stop => true,
-            Command::Undo => work.history.can_undo() || work.chain != *work.history.present(),
-            Command::Redo => work.history.can_redo(),
-            Command::RemoveStep => work.selected.is_some(),
-            Command::Walk(_) => work.image.is_some(),
-            Command::Pin | Command::Copy => self.processors.result().is_some(),
-            Command::WorstPixel => self.stage.comparison.worst().is_some(),
-            Command::MoveWipe(_) => self.stage.mode == Mode::Wipe,
-            Command::Sweep => work.source.is_some() && !work.steps().is_empty(),
-            _ => work.source.is_some(),
-        }
+pub fn can(command: Command, cx: &AppContext) -> bool {
+    let work = &cx.work;
+    match command {
+        Command::Open | Command::Quit | Command::Paste | Command::Help | Command::Inspector | Command::Stop => true,
+        Command::Undo => cx.is_loading || work.can_undo() || work.before_paste().is_some(),
+        Command::Redo => work.document.history.can_redo() || work.undone_paste().is_some(),
+        Command::RemoveStep => work.selected.is_some() && cx.export.is_none(),
+        Command::Export => work.picture().is_some() && cx.export.is_none(),
+        Command::ClearSteps => !work.chain().links.is_empty(),
+        Command::Walk(_) => work.place.is_some(),
+        Command::Pin => cx.compute.processors.result().is_some(),
+        Command::WorstPixel => cx.comparison.worst().is_some(),
+        Command::MoveWipe(_) => cx.view.mode == Mode::Wipe,
+        Command::Sweep => work.picture().is_some() && !work.steps().is_empty(),
+        _ => work.picture().is_some(),
     }
+}
 
-    /// Whether a command stands for a state that holds now.
-    pub fn is_on(&self, command: Command) -> bool {
-        match command {
-            Command::Use(tool) => self.stage.tool_for(&self.work) == tool,
-            Command::Show(mode) => self.stage.mode == mode,
-            Command::Inspector => self.preferences.inspector,
-            _ => false,
-        }
+/// Whether a command stands for a state that holds now.
+pub fn is_on(command: Command, cx: &AppContext) -> bool {
+    match command {
+        Command::Use(tool) => cx.tool() == tool,
+        Command::Show(mode) => cx.view.mode == mode,
+        Command::Inspector => cx.preferences.inspector,
+        _ => false,
     }
+}
 
-    pub fn perform(&mut self, command: Command) {
-        if !self.can(command) {
-            return;
+/// Sends the messages that carry a command out.
+pub fn perform(command: Command, cx: &AppContext) {
+    if !can(command, cx) {
+        return;
+    }
+    let document = cx.work.document.id;
+    match command {
+        Command::Open => cx.send(Purpose::Open),
+        Command::NewKernel => cx.send(Purpose::NewKernel),
+        Command::Walk(offset) => cx.send(FileRequest::Walk(offset)),
+        Command::Save => cx.send(Purpose::Result),
+        Command::Export => cx.send(Message::Export(Some(usual_export(cx)))),
+        Command::ExportFigure => cx.send(Purpose::Figure),
+        Command::SaveProject => cx.send(FileRequest::SaveProject { document, then: None }),
+        Command::SaveProjectAs => cx.send(Purpose::Project { document, then: None }),
+        Command::Batch => cx.send(DialogRequest::Batch),
+        Command::Quit => cx.send(FileRequest::Attempt(Intent::QUIT)),
+        // The latest thing done was to paste or open, though it has not shown yet.
+        Command::Undo if cx.is_loading => cx.send(FileRequest::Stop),
+        Command::Undo => match cx.work.before_paste() {
+            Some(before) => cx.send(FileRequest::Attempt(Intent::Return(before))),
+            None => cx.send(Edit::Undo),
+        },
+        Command::Redo => match cx.work.undone_paste() {
+            Some(pasted) => cx.send(FileRequest::Attempt(Intent::Return(pasted))),
+            None => cx.send(Edit::Redo),
+        },
+        Command::Copy => cx.send(FileRequest::CopyResult),
+        Command::Paste => cx.egui.send_viewport_cmd(ViewportCommand::RequestPaste),
+        Command::CopyCommandLine => cx.send(FileRequest::CopyCommandLine),
+        Command::RemoveStep => cx.work.selected.into_iter().for_each(|index| cx.send(Edit::Remove(index))),
+        Command::ClearSteps => cx.send(Edit::ReplaceChain(Chain::default())),
+        Command::Stop if cx.export.is_some() => cx.send(Message::Export(None)),
+        Command::Stop if matches!(cx.tool(), Tool::Eyedropper(_)) => cx.send(ViewChange::Tool(Tool::Rectangle)),
+        Command::Stop => {
+            cx.send(ComputeRequest::Stop);
+            cx.send(ViewerRequest::GiveUpDrag);
+            cx.send(FileRequest::Stop);
         }
-        self.work.commit();
-        self.ctx.request_repaint();
-        match command {
-            Command::Open => self.choose(Purpose::Open),
-            Command::NewKernel => self.choose(Purpose::NewKernel),
-            Command::Walk(offset) => self.walk(offset),
-            Command::Save => self.choose(Purpose::Result(Contents::Result)),
-            Command::Export => self.dialog = Some(Dialog::Export(Contents::Result)),
-            Command::SaveProject => self.save_project_then(None),
-            Command::SaveProjectAs => self.choose(Purpose::Project(None)),
-            Command::ExportView => self.choose(Purpose::View),
-            Command::Batch => self.dialog = Some(Dialog::Batch(BatchDialog::new(&self.work))),
-            Command::Quit => self.attempt(Intent::Quit),
-            Command::Undo => self.work.undo(),
-            Command::Redo => self.work.redo(),
-            Command::Copy => self.copy_result(),
-            Command::Paste => self.ctx.send_viewport_cmd(ViewportCommand::RequestPaste),
-            Command::CopyCommandLine => self.copy_command_line(),
-            Command::RemoveStep => self.work.selected.into_iter().for_each(|index| self.work.remove(index)),
-            Command::Stop => {
-                self.processors.stop();
-                self.encoding_ahead.stop();
-                self.resolver.model().stop();
-                self.kernel.iter().for_each(Kernel::stop);
-                self.stage.stop();
-                self.files.stop();
+        Command::Use(tool) => take_up(tool, cx),
+        Command::BrushSize(factor) => cx.send(ViewChange::BrushSize(cx.view.brush_size * factor)),
+        Command::Fit => cx.send(ViewerRequest::Fit),
+        Command::ActualPixels => cx.send(ViewerRequest::Magnify(1.0)),
+        Command::Zoom(factor) => cx.send(ViewerRequest::ZoomStep(factor)),
+        Command::Exposure(stops) => cx.send(ViewChange::Mapping(cx.view.mapping.brighter_by(stops))),
+        Command::Inspector => cx.send(PreferenceChange::Inspector(!cx.preferences.inspector)),
+        Command::Sweep => cx.send(DialogRequest::Sweep),
+        Command::Show(mode) => cx.send(ViewChange::Mode(mode)),
+        Command::MoveWipe(amount) => cx.send(ViewerRequest::MoveWipe(amount)),
+        Command::Pin => {
+            if let Some(image) = cx.compute.processors.result().cloned() {
+                let name = cx.work.document.name.clone();
+                cx.send(ViewChange::Pin(Snapshot { image, name, steps: cx.shown_steps() }));
             }
-            Command::Use(tool) => {
-                match tool {
-                    Tool::Rectangle | Tool::Brush(_) => self.work.select_cutout(),
-                    Tool::Line => self.preferences.inspector = true,
-                    Tool::Pan => {}
-                }
-                self.stage.tool = tool;
-            }
-            Command::BrushSize(factor) => self.stage.scale_brush(factor),
-            Command::Fit => self.stage.camera.fit(),
-            Command::ActualPixels => self.stage.set_magnification(1.0),
-            Command::Zoom(factor) => self.stage.zoom_step(factor),
-            Command::Inspector => self.preferences.inspector ^= true,
-            Command::Sweep => self.dialog = SweepDialog::start(self).map(Dialog::Sweep),
-            Command::Show(mode) => self.stage.mode = mode,
-            Command::MoveWipe(amount) => self.stage.wipe = (self.stage.wipe + amount).clamp(0.0, 1.0),
-            Command::Pin => {
-                if let Some(result) = self.processors.result() {
-                    // The step being tuned is what will differ, and a whole chain would not fit the header.
-                    let tuned = self.work.links_from_selected().first().map(|link| vec![link.step.clone()]);
-                    self.stage.sides.pin(result.clone(), text::chain_summary(&tuned.unwrap_or(self.work.steps())));
-                }
-            }
-            Command::CompareWithFile => self.choose(Purpose::Compare(0)),
-            Command::WorstPixel => self.stage.go_to_worst_pixel(),
-            Command::Help => self.dialog = Some(Dialog::Help),
         }
+        Command::CompareWithFile => cx.send(Purpose::Compare(0)),
+        Command::WorstPixel => cx.send(ViewerRequest::GoToWorstPixel),
+        Command::Help => cx.send(DialogRequest::Help),
     }
+}
 
-    /// Makes a button, as `add` draws it, stand for a command: its name, its keys and its effect.
-    pub fn bind(&mut self, ui: &mut Ui, command: Command, add: impl FnOnce(&mut Ui, bool) -> Response) {
-        let Some(entry) = command.entry() else { return };
-        let tip = entry.keys(ui).map_or(entry.title.into(), |keys| format!("{}  ({keys})", entry.title));
-        let response = ui.add_enabled_ui(self.can(command), |ui| add(ui, self.is_on(command))).inner;
-        if response.accessible_name(entry.title).on_hover_text(tip).clicked() {
-            self.perform(command);
-        }
+/// A tool brings up the step or the panel that it works with.
+fn take_up(tool: Tool, cx: &AppContext) {
+    match tool {
+        Tool::Rectangle if cx.work.tuned_link().is_some_and(|link| link.rectangle_param().is_some()) => {}
+        Tool::Rectangle | Tool::Brush(_) => cutout::select(cx),
+        Tool::Line => cx.send(PreferenceChange::Inspector(true)),
+        Tool::Pan | Tool::Eyedropper(_) => {}
     }
-
-    pub fn command_button(&mut self, ui: &mut Ui, command: Command, text: &str) {
-        self.bind(ui, command, |ui, on| ui.add(Button::selectable(on, text)));
-    }
-
-    pub fn command_icon(&mut self, ui: &mut Ui, command: Command, icon: &str) {
-        self.bind(ui, command, |ui, on| super::widgets::square_button(ui, icon, on));
-    }
+    cx.send(ViewChange::Tool(tool));
 }

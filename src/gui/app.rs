@@ -1,165 +1,176 @@
-//! The window's state, and the order of a frame.
+//! The window's parts, the order of a frame, and the delivery of messages.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
-use eframe::egui::{self, CentralPanel, Context, Event, Frame, Margin, Panel, Ui, ViewportCommand};
+use eframe::egui::{self, Context, Frame, Layout, Margin, Panel, Rect, Ui, ViewportCommand, pos2};
 
 use super::commands::Command;
-use super::dialogs::Dialog;
-use super::files::{Files, Intent, Recovery};
-use super::kernel::Kernel;
-use super::panels::Inspector;
-use super::preferences::Preferences;
-use super::processors::Processors;
-use super::stage::Stage;
-use super::theme::{self, GAP, palette};
+use super::context::{AppContext, Compute, ComputeRequest, Kernel, PreferenceChange, Preferences};
+use super::dialogs::Dialogs;
+use super::files::{FileRequest, Files, Intent};
+use super::messages::Message;
+use super::panels::{self, Inspector, StepsPanel};
+use super::theme::{self, GAP, PADDING, palette};
 use super::toasts::Toasts;
-use super::work::Work;
+use super::viewer::Viewer;
+use super::widgets::{focus_ring, within};
+use super::{actions, input, tools};
 use crate::engine::Resolver;
-use crate::preview::{Derived, Wake};
+
+const TOOLBAR_HEIGHT: f32 = 37.0;
+const STATUS_HEIGHT: f32 = 29.0;
+const STEPS_WIDTH: f32 = 304.0;
+const INSPECTOR_HEIGHT: f32 = 168.0;
 
 /// What the window may use of the computer that it runs on.
-pub struct Surroundings {
+#[derive(Default)]
+pub struct Environment {
     pub recovery_folder: Option<PathBuf>,
     pub system_dialogs: bool,
     pub look_for_gpu: bool,
-    /// Wins over the one in the preferences.
+    /// From the command line. It wins over the one in the preferences, as `model_folder` does.
+    pub chosen_gpu: Option<usize>,
     pub model_folder: Option<PathBuf>,
 }
 
 pub struct App {
-    pub ctx: Context,
-    pub wake: Wake,
-    pub preferences: Preferences,
-    pub work: Work,
-    pub processors: Processors,
-    pub resolver: Resolver,
-    /// The encoding of a picture that has no rectangle yet, by its exhibit.
-    pub encoding_ahead: Derived<u64, ()>,
-    pub kernel: Option<Kernel>,
-    pub stage: Stage,
-    pub inspector: Inspector,
-    pub files: Files,
-    pub recovery: Recovery,
-    pub dialog: Option<Dialog>,
-    pub toasts: Toasts,
+    pub(super) cx: AppContext,
+    pub(super) viewer: Viewer,
+    steps: StepsPanel,
+    pub(super) inspector: Inspector,
+    pub(super) files: Files,
+    dialogs: Dialogs,
+    toasts: Toasts,
     /// Set once the user has agreed to close.
-    pub closing: bool,
+    closing: bool,
     title: String,
 }
 
+impl Environment {
+    pub(super) fn gpu(&self, preferences: &Preferences) -> Option<usize> {
+        self.chosen_gpu.or(preferences.gpu)
+    }
+}
+
 impl App {
-    pub fn new(creation: &eframe::CreationContext, surroundings: Surroundings, path: Option<PathBuf>) -> Self {
-        let (ctx, waker) = (creation.egui_ctx.clone(), creation.egui_ctx.clone());
-        let wake: Wake = Arc::new(move || waker.request_repaint());
+    pub fn new(creation: &eframe::CreationContext, environment: Environment, path: Option<PathBuf>) -> Self {
         let preferences = Preferences::load(creation.storage);
-        theme::install(&ctx);
-        ctx.set_theme(preferences.theme);
-        let recovery = Recovery::new(surroundings.recovery_folder);
-        let mut app = Self {
-            work: Work::default(),
-            processors: Processors::new(&wake),
-            resolver: Resolver::new(surroundings.model_folder.or(preferences.model.clone())),
-            encoding_ahead: Derived::default(),
-            kernel: None,
-            stage: Stage::new(&ctx),
+        theme::install(&creation.egui_ctx);
+        creation.egui_ctx.set_theme(preferences.theme);
+        let gpu = environment.gpu(&preferences);
+        let model_folder = environment.model_folder.or(preferences.model.clone());
+        let cx = AppContext::new(&creation.egui_ctx, preferences, |wake| Compute::new(model_folder, wake));
+        if environment.look_for_gpu {
+            cx.send(ComputeRequest::StartGpu(gpu));
+        }
+        if path.as_deref().is_none_or(Kernel::is_named_like_one) {
+            cx.send(FileRequest::Attempt(Intent::Sample));
+        }
+        path.into_iter().for_each(|path| cx.send(FileRequest::Attempt(Intent::Open(path))));
+        Self {
+            viewer: Viewer::new(&cx.egui),
+            steps: StepsPanel::default(),
             inspector: Inspector::default(),
-            files: Files::new(surroundings.system_dialogs),
-            dialog: recovery.find_orphan().map(Dialog::Recover),
-            recovery,
+            files: Files::new(environment.recovery_folder, &cx),
+            dialogs: Dialogs::new(environment.system_dialogs),
             toasts: Toasts::default(),
             closing: false,
             title: String::new(),
-            ctx,
-            wake,
-            preferences,
-        };
-        if surroundings.look_for_gpu {
-            app.processors.start_gpu(crate::gpu::chosen_device().or(app.preferences.gpu), &app.wake);
+            cx,
         }
-        if path.as_deref().is_none_or(Kernel::is_named_like_one) {
-            app.proceed(Intent::Sample);
+    }
+
+    /// Delivers the waiting messages. Those that one of them causes go before the next.
+    fn deliver(&mut self) {
+        for message in self.cx.outbox.take() {
+            self.handle(message);
+            self.cx.is_modal = self.dialogs.is_open();
+            self.cx.is_loading = self.files.is_loading();
+            self.deliver();
+            self.cx.update();
+            self.cx.egui.request_repaint();
         }
-        path.into_iter().for_each(|path| app.proceed(Intent::Open(path)));
-        app
     }
 
-    /// Whether a dialog has the user's attention.
-    pub fn is_modal(&self) -> bool {
-        self.dialog.is_some() || self.files.chooser.is_some()
-    }
-
-    pub fn request_results(&mut self) {
-        self.processors.request(&self.work, &self.resolver, self.stage.wants_input());
-    }
-
-    fn encode_ahead(&mut self) {
-        let will_need_it = self.work.cutout().is_some_and(|link| link.is_waiting() && link.step.wants_prior());
-        match self.processors.input(&self.work).filter(|_| will_need_it) {
-            Some(input) => {
-                let resolver = self.resolver.clone();
-                self.encoding_ahead
-                    .request(input.id, &self.wake, move |cancel| resolver.prepare(input.raster(), cancel));
+    fn handle(&mut self, message: Message) {
+        let cx = &mut self.cx;
+        match message {
+            Message::Command(command) => {
+                cx.work.commit();
+                if command == Command::Stop {
+                    cx.comparison.stop();
+                }
+                actions::perform(command, cx);
             }
-            None => self.encoding_ahead = Derived::default(),
-        }
-    }
-
-    fn take_input(&mut self) {
-        let events = self.ctx.input(|input| input.events.clone());
-        let dropped = self.ctx.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_path_buf()));
-        if self.is_modal() || self.ctx.text_edit_focused() {
-            return;
-        }
-        if let Some(path) = dropped {
-            self.attempt(Intent::Open(path));
-        }
-        for event in events {
-            match event {
-                Event::Copy if self.ctx.input(|input| input.modifiers.shift) => self.perform(Command::CopyCommandLine),
-                Event::Copy => self.perform(Command::Copy),
-                Event::PasteImage(image) => self.attempt(Intent::Paste(image)),
-                Event::Paste(text) => self.paste_text(&text),
-                _ => {}
+            Message::Edit(edit) => cx.work.apply(edit),
+            Message::Work(event) => {
+                let outcome = cx.work.note(event);
+                cx.check(outcome);
+            }
+            Message::View(change) => cx.view.apply(change),
+            Message::Preference(change) => cx.preferences.apply(change),
+            Message::Compute(request) => cx.compute.apply(request, &cx.wake),
+            Message::Viewer(request) => self.viewer.handle(request, cx),
+            Message::File(request) => self.files.handle(request, cx),
+            Message::Dialog(request) => self.dialogs.open(request, cx),
+            Message::Toast(toast) => self.toasts.add(toast),
+            Message::Export(settings) => cx.set_export(settings),
+            Message::ModelFolder(folder) => {
+                cx.compute.resolver = Resolver::new(folder.clone());
+                cx.send(PreferenceChange::Model(folder));
+                tools::cutout::start_recognising(cx);
+            }
+            Message::Close => {
+                self.closing = true;
+                cx.egui.send_viewport_cmd(ViewportCommand::Close);
             }
         }
-        Command::pressed(&self.ctx).into_iter().for_each(|command| self.perform(command));
     }
 
     fn lay_out(&mut self, ui: &mut Ui) {
-        let colours = palette(ui);
-        let bar = |vertical| Frame::new().fill(colours.panel).inner_margin(Margin::symmetric(GAP as i8, vertical));
-        Panel::top("toolbar").resizable(false).frame(bar(6)).show(ui, |ui| self.toolbar(ui));
-        Panel::bottom("status").resizable(false).frame(bar(2)).show(ui, |ui| self.status_line(ui));
-        let plain = Frame::new().fill(colours.panel);
-        Panel::left("steps").resizable(false).exact_size(304.0).frame(plain).show(ui, |ui| self.steps_panel(ui));
-        if self.preferences.inspector {
-            let panel = Panel::bottom("inspector").resizable(false).exact_size(168.0);
-            panel.frame(plain.inner_margin(theme::PADDING)).show(ui, |ui| self.inspector_panel(ui));
+        let cx = &self.cx;
+        // The viewer is drawn before the panels around it, which makes the pictures the first stop for Tab.
+        let window = ui.max_rect();
+        let foot = STATUS_HEIGHT + if cx.preferences.inspector { INSPECTOR_HEIGHT } else { 0.0 };
+        let corner = pos2(window.left() + STEPS_WIDTH, window.top() + TOOLBAR_HEIGHT);
+        let middle = Rect::from_min_max(corner, pos2(window.right(), window.bottom() - foot));
+        within(ui, middle, Layout::default(), |ui| self.viewer.show(ui, cx));
+
+        let plain = Frame::new().fill(palette(ui).panel);
+        let bar = |vertical| plain.inner_margin(Margin::symmetric(GAP as i8, vertical));
+        let fixed = |panel: Panel, size, frame| panel.resizable(false).exact_size(size).frame(frame);
+        fixed(Panel::top("toolbar"), TOOLBAR_HEIGHT, bar(6))
+            .show(ui, |ui| panels::toolbar(ui, cx, self.viewer.magnification(cx)));
+        fixed(Panel::bottom("status"), STATUS_HEIGHT, bar(2))
+            .show(ui, |ui| panels::status_line(ui, cx, self.viewer.pointed, self.files.activity()));
+        fixed(Panel::left("steps"), STEPS_WIDTH, plain).show(ui, |ui| match &cx.export {
+            Some(export) => panels::export_panel(ui, cx, export),
+            None => self.steps.show(ui, cx),
+        });
+        if cx.preferences.inspector {
+            fixed(Panel::bottom("inspector"), INSPECTOR_HEIGHT, plain.inner_margin(PADDING))
+                .show(ui, |ui| self.inspector.show(ui, cx));
         }
-        CentralPanel::no_frame().frame(Frame::new().fill(colours.stage)).show(ui, |ui| self.stage_panel(ui));
     }
 
     fn end_frame(&mut self) {
+        let cx = &mut self.cx;
         // Whatever happens while a button or a key is held is one step to undo.
-        if self.ctx.input(|input| !input.pointer.any_down() && input.keys_down.is_empty()) {
-            self.work.commit();
+        if cx.egui.input(|input| !input.pointer.any_down() && input.keys_down.is_empty()) {
+            cx.work.commit();
         }
-        self.request_results();
-        self.encode_ahead();
-        self.follow_kernel();
-        // Often while a newer request may be waiting its turn. Later, frames would only slow the work.
-        if let Some((since, _)) = self.processors.lanes().find_map(|lane| lane.progress()) {
+        // A newer request may be waiting for its turn, so frames come often at first. Later they would slow the work.
+        if let Some((since, _)) = cx.compute.processors.lanes().find_map(|lane| lane.progress()) {
             let is_young = since.elapsed() < Duration::from_millis(250);
-            self.ctx.request_repaint_after(Duration::from_millis(if is_young { 50 } else { 250 }));
+            cx.egui.request_repaint_after(Duration::from_millis(if is_young { 50 } else { 250 }));
         }
-        self.recovery.follow(&self.work, &self.wake);
+        self.files.keep_for_recovery(cx);
 
-        let title = format!("{}{} – Diptych", if self.work.is_unsaved() { "• " } else { "" }, self.work.title());
+        let document = &cx.work.document;
+        let title = format!("{}{} – Diptych", if document.is_unsaved() { "• " } else { "" }, document.title());
         if title != self.title {
-            self.ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            cx.egui.send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.title = title;
         }
     }
@@ -168,10 +179,14 @@ impl App {
 impl eframe::App for App {
     /// Runs before each frame, and also while the window is hidden.
     fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
-        self.receive_files();
-        self.processors.receive(&self.wake, &mut self.toasts);
+        self.files.receive(&self.cx);
+        self.cx.is_loading = self.files.is_loading();
+        self.cx.compute.receive(&self.cx.work, &self.cx.outbox, &self.cx.wake);
+        self.deliver();
         if ctx.input(|input| input.viewport().close_requested()) && !self.closing {
-            self.perform(Command::Quit);
+            self.dialogs.close_questions();
+            self.cx.send(Command::Quit);
+            self.deliver();
             if !self.closing {
                 ctx.send_viewport_cmd(ViewportCommand::CancelClose);
                 ctx.send_viewport_cmd(ViewportCommand::Minimized(false));
@@ -180,26 +195,26 @@ impl eframe::App for App {
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        self.take_input();
-        self.request_results();
-        self.follow_kernel();
+        input::read(&self.cx);
+        self.deliver();
+        self.cx.update();
         self.lay_out(ui);
-        self.show_dialog();
-        if !self.files.is_capturing() {
-            self.toasts.show(&self.ctx, self.stage.area);
-        }
+        self.dialogs.show(&self.cx);
+        self.cx.is_modal = self.dialogs.is_open();
+        self.toasts.show(ui, self.viewer.free_area);
+        focus_ring(ui, palette(ui).accent);
+        self.deliver();
         self.end_frame();
     }
 
     fn save(&mut self, storage: &mut dyn eframe::Storage) {
-        eframe::set_value(storage, eframe::APP_KEY, &self.preferences);
+        self.cx.preferences.store(storage);
     }
 
+    /// The system may end the program without asking, as at a logout. Unsaved work is then kept as for a crash.
     fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
-        self.files.finish_saving();
-        if self.closing {
-            self.recovery.clear();
-        }
+        self.cx.work.commit();
+        self.files.finish(&self.cx, self.closing);
     }
 
     fn persist_egui_memory(&self) -> bool {

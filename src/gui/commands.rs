@@ -2,7 +2,7 @@
 
 use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers, Popup};
 
-use super::stage::{Mode, Tool};
+use super::context::{Mode, Tool};
 use crate::param::Brush;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,7 +14,7 @@ pub enum Command {
     Export,
     SaveProject,
     SaveProjectAs,
-    ExportView,
+    ExportFigure,
     Batch,
     Quit,
     Undo,
@@ -23,12 +23,15 @@ pub enum Command {
     Paste,
     CopyCommandLine,
     RemoveStep,
+    ClearSteps,
     Stop,
     Use(Tool),
     BrushSize(f32),
     Fit,
     ActualPixels,
     Zoom(f64),
+    /// In stops.
+    Exposure(f32),
     Inspector,
     Sweep,
     Show(Mode),
@@ -77,7 +80,7 @@ pub static MENUS: [Menu; 5] = [
             &[
                 keyed(Command::Save, "Save result…", CTRL, Key::S),
                 keyed(Command::Export, "Export…", CTRL, Key::E),
-                keyless(Command::ExportView, "Export this view…"),
+                keyless(Command::ExportFigure, "Export a figure…"),
                 keyed(Command::Batch, "Apply to a folder…", CTRL, Key::B),
             ],
             &[
@@ -98,6 +101,7 @@ pub static MENUS: [Menu; 5] = [
             ],
             &[
                 keyed(Command::RemoveStep, "Remove step", PLAIN, Key::Delete),
+                keyless(Command::ClearSteps, "Clear all steps"),
                 keyed(Command::Stop, "Stop work", PLAIN, Key::Escape),
             ],
         ],
@@ -153,6 +157,10 @@ pub static MENUS: [Menu; 5] = [
                 keyed(Command::Zoom(0.5), "Zoom out", PLAIN, Key::Minus),
             ],
             &[
+                keyed(Command::Exposure(0.5), "Show brighter", PLAIN, Key::PageUp),
+                keyed(Command::Exposure(-0.5), "Show darker", PLAIN, Key::PageDown),
+            ],
+            &[
                 keyed(Command::Inspector, "Inspector", PLAIN, Key::I),
                 keyed(Command::Help, "Keys and credits", PLAIN, Key::Questionmark),
             ],
@@ -206,7 +214,8 @@ impl Command {
 
     /// Takes this frame's shortcuts out of the input.
     pub fn pressed(ctx: &Context) -> Vec<Self> {
-        let (in_menu, has_focus) = (Popup::is_any_open(ctx), ctx.memory(|memory| memory.focused().is_some()));
+        let in_menu = Popup::is_any_open(ctx);
+        let has_focus = ctx.memory(|memory| memory.focused().is_some());
         let entries = MENUS.iter().flat_map(Menu::entries).chain(&ALIASES);
         let mut shortcuts: Vec<_> = entries.filter_map(|entry| Some((entry.shortcut?, entry.command))).collect();
         // The arrows and Esc belong to an open menu, and the arrows to a control that has the focus.

@@ -1,33 +1,38 @@
 //! The window. It draws state and carries out commands; the arithmetic is in `preview`.
 //!
-//! `App` holds the state: the `work` being edited, the `processors` that compute it, the `stage`
-//! that shows it, and the `files` on their way in and out. Every command is a row of `commands`.
+//! The shared state is in `context`. Each part (the `viewer`, the `panels`, the `dialogs` and `files`)
+//! owns its own state, reads the context and sends `messages`, which `App` delivers. Every command that
+//! a user can give is a row of `commands`, and `actions` says what it does.
 
 mod actions;
 mod app;
 mod commands;
+mod context;
 mod dialogs;
 mod files;
 mod icons;
-mod kernel;
+mod input;
+#[cfg(target_os = "macos")]
+mod macos;
+mod messages;
 mod panels;
-mod preferences;
-mod processors;
-mod stage;
+mod probe;
 #[cfg(test)]
 mod tests;
 mod text;
 mod theme;
 mod toasts;
+mod tools;
+mod viewer;
 mod widgets;
-mod work;
 
 use std::path::PathBuf;
 
 use eframe::egui;
 
 use crate::error::{Error, Result};
-use app::{App, Surroundings};
+use app::{App, Environment};
+pub use probe::Probe;
 
 const APP_ID: &str = "diptych";
 
@@ -41,17 +46,22 @@ pub fn run(path: Option<PathBuf>, model_folder: Option<PathBuf>) -> Result<()> {
         .with_min_inner_size([960.0, 560.0]);
     // Dithering would change the pixels that people are here to judge.
     let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
-    let surroundings = Surroundings {
+    let environment = Environment {
         recovery_folder: eframe::storage_dir(APP_ID).map(|folder| folder.join("recovery")),
         system_dialogs: true,
         look_for_gpu: true,
+        chosen_gpu: crate::gpu::chosen_device(),
         model_folder,
     };
-    eframe::run_native("Diptych", options, Box::new(|creation| Ok(Box::new(App::new(creation, surroundings, path)))))
-        .map_err(|cause| match cause {
-            eframe::Error::WinitEventLoop(_) => {
-                Error::invalid("there is no display to open the window on; the commands in diptych --help need none")
-            }
-            cause => Error::invalid(format!("the display cannot show the window: {cause}")),
-        })
+    let create: eframe::AppCreator = Box::new(|creation| {
+        #[cfg(target_os = "macos")]
+        macos::quit_by_closing();
+        Ok(Box::new(App::new(creation, environment, path)))
+    });
+    eframe::run_native("Diptych", options, create).map_err(|cause| match cause {
+        eframe::Error::WinitEventLoop(_) => {
+            Error::invalid("there is no display to open the window on; the commands in diptych --help need none")
+        }
+        cause => Error::invalid(format!("the display cannot show the window: {cause}")),
+    })
 }

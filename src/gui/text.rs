@@ -5,7 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::ops::Step;
-use crate::param::Value;
+use crate::param::{Param, Value};
+use crate::preview::Mapping;
 
 /// To about three figures.
 pub fn number(value: f64) -> String {
@@ -19,6 +20,28 @@ pub fn number(value: f64) -> String {
             2
         }
     )
+}
+
+/// A sample's value, in the fewest digits that give the same float back.
+pub fn sample(value: f32) -> String {
+    if value != 0.0 && !(1e-4..1e7).contains(&value.abs()) { format!("{value:e}") } else { value.to_string() }
+}
+
+/// A sample's value to four figures, for where there is little room.
+pub fn short_sample(value: f32) -> String {
+    let is_level = value.fract() == 0.0 && value.abs() < 1e6;
+    sample(if is_level { value } else { format!("{value:.3e}").parse().unwrap_or(value) })
+}
+
+/// What a mapping does to a picture whose white is `white`, unless it does nothing.
+pub fn mapping(mapping: Mapping, white: f32) -> Option<String> {
+    let [low, high] = mapping.range.map(|end| short_sample(end * white));
+    let parts = [
+        (mapping.exposure != 0.0).then(|| format!("exposure {:+.1}", mapping.exposure)),
+        (mapping.range != Mapping::default().range).then(|| format!("range {low} to {high}")),
+        mapping.diverging.then(|| "blue below zero and red above".into()),
+    ];
+    Some(parts.into_iter().flatten().collect::<Vec<_>>().join(", ")).filter(|words| !words.is_empty())
 }
 
 pub fn duration(time: Duration) -> String {
@@ -49,16 +72,83 @@ pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
 }
 
+/// A file's size, in the units that upload limits are given in.
+pub fn file_size(bytes: u64) -> String {
+    match bytes {
+        ..1000 => format!("{bytes} bytes"),
+        1000..999_500 => format!("{} kB", number(bytes as f64 / 1e3)),
+        _ => format!("{} MB", number(bytes as f64 / 1e6)),
+    }
+}
+
+fn setting(param: &Param, value: Option<&Value>) -> String {
+    match value {
+        None | Some(Value::Flag(false)) => format!("no {}", param.name),
+        Some(Value::Region(_)) => "rectangle".into(),
+        Some(Value::Strokes(strokes)) => {
+            format!("{} stroke{}", strokes.len(), if strokes.len() == 1 { "" } else { "s" })
+        }
+        Some(Value::Flag(true) | Value::File(_)) => param.name.into(),
+        Some(value) => format!("{} {value}", param.name),
+    }
+}
+
 /// A step's settings that are not the defaults, in a few words.
 pub fn summary(step: &Step) -> String {
-    let words = step.settings.changed().map(|(param, value)| match value {
-        Value::Region(_) => "rectangle".into(),
-        Value::Strokes(strokes) => format!("{} stroke{}", strokes.len(), if strokes.len() == 1 { "" } else { "s" }),
-        Value::Flag(_) | Value::File(_) => param.name.into(),
-        Value::Choice(choice) => (*choice).into(),
-        value => format!("{} {value}", param.name),
-    });
-    words.collect::<Vec<String>>().join(", ")
+    step.settings.changed().map(|(param, value)| setting(param, Some(value))).collect::<Vec<_>>().join(", ")
+}
+
+/// For each of two chains, what it has that the other has not.
+pub fn differences(first: &[Step], second: &[Step]) -> [String; 2] {
+    let same_operations = first.iter().map(|step| step.operation).eq(second.iter().map(|step| step.operation));
+    [[first, second], [second, first]].map(|[own, other]| {
+        if same_operations {
+            let changed = own.iter().zip(other).filter(|(own, other)| own.settings != other.settings);
+            return changed.map(|(own, other)| changed_settings(own, other)).collect::<Vec<_>>().join(" → ");
+        }
+        let only = |these: &[Step], those: &[Step]| -> Vec<Step> {
+            let mut unmatched: Vec<_> = those.iter().collect();
+            let mut take_match =
+                |step: &Step| unmatched.iter().position(|other| *other == step).map(|at| unmatched.remove(at));
+            these.iter().filter(|step| take_match(step).is_none()).cloned().collect()
+        };
+        match (only(own, other).as_slice(), only(other, own).as_slice()) {
+            // The same steps in another order.
+            ([], []) => chain_summary(own),
+            ([], extra) => {
+                format!("No {}", extra.iter().map(|step| step.operation.title).collect::<Vec<_>>().join(", "))
+            }
+            (steps, _) => chain_summary(steps),
+        }
+    })
+}
+
+fn changed_settings(own: &Step, other: &Step) -> String {
+    let changed = own.settings.iter().filter(|(param, value)| *value != other.settings.get(param.name));
+    let words: Vec<_> = changed
+        .map(|(param, value)| match value {
+            Some(Value::Region(region)) => format!("{} {region}", param.name),
+            value => setting(param, value),
+        })
+        .collect();
+    format!("{} {}", own.operation.title, words.join(", "))
+}
+
+/// With the main settings even where they are the defaults, for a reader who has no window to look at.
+pub fn chain_in_full(steps: &[Step]) -> String {
+    let describe = |step: &Step| {
+        let is_told = |(param, value): &(&Param, Option<&Value>)| {
+            let is_on = value.is_some_and(|value| *value != Value::Flag(false));
+            is_on && (!param.advanced || *value != param.default_value().as_ref())
+        };
+        let words: Vec<_> = step.settings.iter().filter(is_told).map(|(param, value)| setting(param, value)).collect();
+        if words.is_empty() {
+            step.operation.title.into()
+        } else {
+            format!("{} ({})", step.operation.title, words.join(", "))
+        }
+    };
+    if steps.is_empty() { "No steps".into() } else { steps.iter().map(describe).collect::<Vec<_>>().join(" → ") }
 }
 
 pub fn chain_summary(steps: &[Step]) -> String {

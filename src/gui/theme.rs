@@ -22,7 +22,7 @@ pub const TAG: Color32 = Color32::from_black_alpha(190);
 pub const MARK: Color32 = Color32::WHITE;
 
 pub struct Palette {
-    pub stage: Color32,
+    pub viewer: Color32,
     pub panel: Color32,
     pub card: Color32,
     pub control: Color32,
@@ -47,7 +47,7 @@ const fn rgb(hex: u32) -> Color32 {
 }
 
 const DARK: Palette = Palette {
-    stage: grey(0x14),
+    viewer: grey(0x14),
     panel: grey(0x1e),
     card: grey(0x28),
     control: grey(0x38),
@@ -63,7 +63,7 @@ const DARK: Palette = Palette {
 };
 
 const LIGHT: Palette = Palette {
-    stage: grey(0xdc),
+    viewer: grey(0xdc),
     panel: grey(0xf4),
     card: grey(0xff),
     control: grey(0xe5),
@@ -105,7 +105,7 @@ pub fn install(ctx: &Context) {
     }
 }
 
-fn fonts() -> FontDefinitions {
+pub fn fonts() -> FontDefinitions {
     let mut fonts = FontDefinitions::default();
     let files: [(_, &[u8]); 3] = [
         ("regular", include_bytes!("../../assets/fonts/Inter-Regular.otf")),
@@ -137,19 +137,26 @@ fn set_sizes(style: &mut Style) {
     spacing.button_padding = vec2(GAP, GAP / 2.0);
     spacing.interact_size = vec2(ROW, ROW);
     spacing.menu_margin = (GAP * 0.75).into();
-    (spacing.slider_rail_height, spacing.icon_width, spacing.tooltip_width) = (4.0, 15.0, 340.0);
+    spacing.slider_rail_height = 4.0;
+    spacing.icon_width = 15.0;
+    spacing.tooltip_width = 340.0;
     style.interaction.selectable_labels = false;
 }
 
 fn set_colours(style: &mut Style, colours: &Palette) {
     let visuals = &mut style.visuals;
-    (visuals.panel_fill, visuals.window_fill, visuals.faint_bg_color) = (colours.panel, colours.card, colours.card);
-    (visuals.extreme_bg_color, visuals.text_edit_bg_color) = (colours.card, Some(colours.panel));
-    (visuals.weak_text_color, visuals.warn_fg_color) = (Some(colours.weak), colours.warning);
+    visuals.panel_fill = colours.panel;
+    visuals.window_fill = colours.card;
+    visuals.faint_bg_color = colours.card;
+    visuals.extreme_bg_color = colours.card;
+    visuals.text_edit_bg_color = Some(colours.panel);
+    visuals.weak_text_color = Some(colours.weak);
+    visuals.warn_fg_color = colours.warning;
     visuals.selection.bg_fill = colours.accent;
     visuals.selection.stroke = Stroke::new(1.0, Color32::WHITE);
     visuals.window_stroke = Stroke::new(1.0, colours.hover);
-    (visuals.window_corner_radius, visuals.menu_corner_radius) = (CornerRadius::same(10), CornerRadius::same(8));
+    visuals.window_corner_radius = CornerRadius::same(10);
+    visuals.menu_corner_radius = CornerRadius::same(8);
     visuals.popup_shadow = Shadow { offset: [0, 4], blur: 16, spread: 0, color: Color32::from_black_alpha(60) };
     visuals.slider_trailing_fill = true;
     visuals.handle_shape = eframe::egui::style::HandleShape::Circle;
@@ -164,7 +171,11 @@ fn set_colours(style: &mut Style, colours: &Palette) {
         (&mut widgets.active, colours.hover, Stroke::new(1.0, colours.accent)),
     ] {
         // Rails and checkboxes are small, so they take a stronger grey than buttons do.
-        (state.bg_fill, state.weak_bg_fill, state.bg_stroke) = (colours.hover, fill, outline);
-        (state.fg_stroke, state.corner_radius, state.expansion) = (Stroke::new(1.5, colours.text), RADIUS.into(), 0.0);
+        state.bg_fill = colours.hover;
+        state.weak_bg_fill = fill;
+        state.bg_stroke = outline;
+        state.fg_stroke = Stroke::new(1.5, colours.text);
+        state.corner_radius = RADIUS.into();
+        state.expansion = 0.0;
     }
 }

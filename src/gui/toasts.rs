@@ -8,11 +8,10 @@ use eframe::egui::{Align2, Area, Context, Frame, Id, Label, Order, Rect, RichTex
 use super::theme::{GAP, PADDING, palette};
 use super::widgets::icon_button;
 use super::{icons, text};
-use crate::error::{Error, Result};
 
 const MOST_SHOWN: usize = 4;
 
-struct Toast {
+pub struct Toast {
     text: String,
     is_error: bool,
     /// By egui's clock, from when it is first shown.
@@ -22,30 +21,24 @@ struct Toast {
 #[derive(Default)]
 pub struct Toasts(Vec<Toast>);
 
+impl Toast {
+    pub fn notice(message: impl Display) -> Self {
+        Self { text: text::sentence(message), is_error: false, ends: None }
+    }
+
+    pub fn error(message: impl Display) -> Self {
+        Self { is_error: true, ..Self::notice(message) }
+    }
+}
+
 impl Toasts {
-    pub fn tell(&mut self, message: impl Display) {
-        self.add(message, false);
-    }
-
-    pub fn error(&mut self, message: impl Display) {
-        self.add(message, true);
-    }
-
-    /// Shows the error, if there is one that the user did not ask for.
-    pub fn check<T>(&mut self, result: Result<T>) -> Option<T> {
-        if let Some(error) = result.as_ref().err().filter(|error| **error != Error::Cancelled) {
-            self.error(error);
-        }
-        result.ok()
-    }
-
-    fn add(&mut self, message: impl Display, is_error: bool) {
-        let text = text::sentence(message);
-        self.0.retain(|toast| toast.text != text);
-        self.0.push(Toast { text, is_error, ends: None });
+    pub fn add(&mut self, toast: Toast) {
+        self.0.retain(|shown| shown.text != toast.text);
+        self.0.push(toast);
         self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
     }
 
+    /// In the bottom right corner of `over`.
     pub fn show(&mut self, ctx: &Context, over: Rect) {
         let now = ctx.input(|input| input.time);
         self.0.retain(|toast| toast.ends.is_none_or(|ends| ends > now));

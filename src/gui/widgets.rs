@@ -1,12 +1,14 @@
 //! The small pieces that the panels share.
 
 use eframe::egui::{
-    Align, Align2, Button, Color32, ComboBox, FontId, Frame, Label, Layout, Rect, Response, RichText, StrokeKind, Ui,
-    UiBuilder, WidgetText, vec2,
+    Align, Align2, Button, Color32, ComboBox, Context, FontId, Frame, Label, Layout, Rect, Response, RichText,
+    StrokeKind, Ui, UiBuilder, WidgetText, vec2,
 };
 
-use super::icons;
+use super::commands::Command;
+use super::context::AppContext;
 use super::theme::{RADIUS, ROW, SMALL_TEXT, TEXT, bold, palette};
+use super::{actions, icons};
 
 /// A square button that is flat until the pointer is on it.
 pub fn square_button(ui: &mut Ui, icon: &str, selected: bool) -> Response {
@@ -22,11 +24,35 @@ pub fn icon_button(ui: &mut Ui, icon: &str, name: &str, selected: bool) -> Respo
 
 /// The button that a dialog or a screen is there for.
 pub fn main_button(ui: &mut Ui, text: &str) -> Response {
-    let response = ui.add(Button::new(RichText::new(text).color(Color32::WHITE)).fill(palette(ui).accent));
-    if response.has_focus() {
-        ui.painter().rect_stroke(response.rect.expand(2.0), RADIUS + 2, (1.0, palette(ui).accent), StrokeKind::Outside);
+    ui.add(Button::new(RichText::new(text).color(Color32::WHITE)).fill(palette(ui).accent))
+}
+
+/// Makes a button, as `add` draws it, stand for a command: its name, its keys and its effect.
+/// `add` is told whether the command stands for a state that holds now.
+pub fn command_widget(ui: &mut Ui, cx: &AppContext, command: Command, add: impl FnOnce(&mut Ui, bool) -> Response) {
+    let Some(entry) = command.entry() else { return };
+    let tip = entry.keys(ui).map_or(entry.title.into(), |keys| format!("{}  ({keys})", entry.title));
+    let response = ui.add_enabled_ui(actions::can(command, cx), |ui| add(ui, actions::is_on(command, cx))).inner;
+    if response.accessible_name(entry.title).on_hover_text(tip).clicked() {
+        cx.send(command);
     }
-    response
+}
+
+pub fn command_button(ui: &mut Ui, cx: &AppContext, command: Command, text: &str) {
+    command_widget(ui, cx, command, |ui, on| ui.add(Button::selectable(on, text)));
+}
+
+pub fn command_icon(ui: &mut Ui, cx: &AppContext, command: Command, icon: &str) {
+    command_widget(ui, cx, command, |ui, on| square_button(ui, icon, on));
+}
+
+/// Rings whichever control has the keyboard's focus. egui marks only some kinds of control itself.
+pub fn focus_ring(ctx: &Context, colour: Color32) {
+    let focused = ctx.memory(|memory| memory.focused()).and_then(|id| ctx.read_response(id));
+    if let Some(control) = focused.filter(|control| control.interact_rect.is_positive() && !ctx.text_edit_focused()) {
+        let ring = control.interact_rect.expand(1.0);
+        ctx.layer_painter(control.layer_id).rect_stroke(ring, RADIUS, (1.5, colour), StrokeKind::Outside);
+    }
 }
 
 pub fn dropdown(name: &str) -> ComboBox<'_> {

@@ -1,10 +1,6 @@
-//! Reading values off a picture: one pixel, a line of them, and how often each level occurs.
+//! Reading values off a picture: one pixel, or a line of them.
 
-use rayon::prelude::*;
-
-use crate::cancel::Cancel;
-use crate::error::Result;
-use crate::raster::{Integer, Raster, with_kind};
+use crate::raster::Raster;
 
 const MOST_PROFILE_POINTS: usize = 2000;
 
@@ -15,9 +11,9 @@ pub fn pixel(raster: &Raster, [across, down]: [f64; 2]) -> Option<[usize; 2]> {
     inside.then(|| [index(across, raster.width()), index(down, raster.height())])
 }
 
-/// For each channel, the distance in pixels and the level along a line between two such positions.
-pub fn profile(raster: &Raster, [from, to]: [[f64; 2]; 2]) -> Vec<Vec<[f64; 2]>> {
-    let length = ((to[0] - from[0]) * raster.width() as f64).hypot((to[1] - from[1]) * raster.height() as f64);
+/// For each channel, the distance in pixels and the value along a line between two such positions.
+pub fn profile(raster: &Raster, line @ [from, to]: [[f64; 2]; 2]) -> Vec<Vec<[f64; 2]>> {
+    let length = length_of(raster, line);
     let intervals = (length.ceil() as usize).clamp(1, MOST_PROFILE_POINTS);
     let point = |index: usize, channel| {
         let along = index as f64 / intervals as f64;
@@ -28,60 +24,41 @@ pub fn profile(raster: &Raster, [from, to]: [[f64; 2]; 2]) -> Vec<Vec<[f64; 2]>>
     (0..raster.shape().channels.count()).map(line).collect()
 }
 
-/// Of the pixels that are not wholly transparent.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Histogram {
-    /// For grey, or for red, green and blue: the count at each 8-bit level.
-    pub channels: Vec<[u64; 256]>,
-    pub pixels: u64,
-    /// How many pixels have a channel at black, and how many have one at white.
-    pub clipped: [u64; 2],
+/// The same line as CSV, with a column for each channel of each named picture. Pictures of other
+/// sizes are read at the same fractions of the line, and distances are in the last one's pixels.
+pub fn profile_csv(pictures: &[(&str, &Raster)], line @ [from, to]: [[f64; 2]; 2]) -> String {
+    let Some((_, last)) = pictures.last() else { return String::new() };
+    let names = pictures.iter().flat_map(|(name, raster)| {
+        let channels = raster.shape().channels;
+        let colours: &[_] = if channels.has_colour() { &["red", "green", "blue", "alpha"] } else { &["grey", "alpha"] };
+        colours[..channels.count()].iter().map(move |channel| format!(",{name} {channel}"))
+    });
+    let mut text = format!("distance,x,y{}\n", names.collect::<String>());
+    let length = length_of(last, line);
+    let intervals = (length.ceil() as usize).max(1);
+    for along in (0..=intervals).map(|index| index as f64 / intervals as f64) {
+        let position = [0, 1].map(|axis| (from[axis] + along * (to[axis] - from[axis])).clamp(0.0, 1.0));
+        let [x, y] = pixel(last, position).unwrap_or_default();
+        text += &format!("{:.2},{x},{y}", along * length);
+        for (_, raster) in pictures {
+            let [x, y] = pixel(raster, position).unwrap_or_default();
+            text.extend(
+                (0..raster.shape().channels.count()).map(|channel| format!(",{}", raster.value(x, y, channel))),
+            );
+        }
+        text.push('\n');
+    }
+    text
 }
 
-impl Histogram {
-    pub fn of(raster: &Raster, cancel: &Cancel) -> Result<Self> {
-        with_kind!(raster.shape(), T, C => Self::count::<T, C>(raster.samples(), cancel), floats => Self::of(&raster.converted(raster.shape().channels, crate::raster::Depth::U16), cancel))
-    }
-
-    fn count<T: Integer, const C: usize>(samples: &[T], cancel: &Cancel) -> Result<Self> {
-        let colours = if C < 3 { 1 } else { 3 };
-        let empty = || Self { channels: vec![[0; 256]; colours], pixels: 0, clipped: [0; 2] };
-        let count_part = |pixels: &[[T; C]]| {
-            cancel.check()?;
-            let mut part = empty();
-            for pixel in pixels.iter().filter(|pixel| C % 2 == 1 || pixel[C - 1].level() > 0) {
-                let colour = &pixel[..colours];
-                for (counts, sample) in part.channels.iter_mut().zip(colour) {
-                    counts[(sample.level() * 256 / (T::WHITE + 1)) as usize] += 1;
-                }
-                part.pixels += 1;
-                for (clipped, limit) in part.clipped.iter_mut().zip([0, T::WHITE]) {
-                    *clipped += u64::from(colour.iter().fold(false, |any, sample| any | (sample.level() == limit)));
-                }
-            }
-            Ok(part)
-        };
-        samples.as_chunks::<C>().0.par_chunks(1 << 18).map(count_part).try_reduce(empty, |mut sum, part| {
-            let totals = sum.channels.as_flattened_mut().iter_mut().chain(&mut sum.clipped);
-            totals.zip(part.channels.as_flattened().iter().chain(&part.clipped)).for_each(|(sum, part)| *sum += part);
-            sum.pixels += part.pixels;
-            Ok(sum)
-        })
-    }
+fn length_of(raster: &Raster, [from, to]: [[f64; 2]; 2]) -> f64 {
+    ((to[0] - from[0]) * raster.width() as f64).hypot((to[1] - from[1]) * raster.height() as f64)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::raster::Channels;
-
-    #[test]
-    fn a_histogram_counts_clipping_exactly_and_skips_the_transparent() {
-        let raster = Raster::from_samples::<u16>(4, 1, Channels::GreyAlpha, &[0, 9, 65534, 9, 65535, 9, 0, 0]);
-        let histogram = Histogram::of(&raster, &Cancel::default()).unwrap();
-        assert_eq!((histogram.pixels, histogram.clipped), (3, [1, 1]));
-        assert_eq!([histogram.channels[0][0], histogram.channels[0][255]], [1, 2]);
-    }
 
     #[test]
     fn a_profile_follows_its_line_from_start_to_end() {

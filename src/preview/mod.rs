@@ -1,7 +1,10 @@
 //! The engine behind a window: work off its thread, drafts, and the arithmetic of looking at a picture.
 
+mod display_image;
 mod draft;
-mod exhibit;
+mod figure;
+mod histogram;
+mod mapping;
 mod marks;
 mod measure;
 mod pyramid;
@@ -10,10 +13,13 @@ mod task;
 mod viewport;
 mod worker;
 
-pub use exhibit::Exhibit;
+pub use display_image::DisplayImage;
+pub use figure::{FigurePart, figure};
+pub use histogram::{BINS, Histogram};
+pub use mapping::{MOST_STOPS, Mapping, NAN_COLOUR, diverging_colour};
 pub use marks::render_strokes;
-pub use measure::{Histogram, pixel, profile};
+pub use measure::{pixel, profile, profile_csv};
 pub use sweep::{Sweep, SweepRow};
-pub use task::{Derived, Task, Wake, apart};
+pub use task::{AsyncCache, Task, Wake, in_own_pool};
 pub use viewport::Viewport;
-pub use worker::{Computed, Report, Request, Source, Worker};
+pub use worker::{Computed, OpenedImage, Report, Request, Worker};

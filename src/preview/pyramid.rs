@@ -10,7 +10,7 @@ use crate::raster::{Depth, Integer, Raster, Shape, with_kind};
 
 const SMALLEST_SIDE: usize = 32;
 
-/// Level 0 is the picture itself. The others are 8-bit, with their colour multiplied by alpha.
+/// Level 0 is the picture itself, in integers. The others are 8-bit, with their colour multiplied by alpha.
 pub(super) struct Pyramid {
     levels: Vec<Arc<Raster>>,
 }
@@ -18,11 +18,6 @@ pub(super) struct Pyramid {
 impl Pyramid {
     pub fn new(picture: Arc<Raster>, cancel: &Cancel) -> Result<Self> {
         let mut shape = picture.shape();
-        let picture = if shape.depth.is_float() {
-            Arc::new(picture.converted(shape.channels, Depth::U16).into_owned())
-        } else {
-            picture
-        };
         let mut pyramid = Self { levels: vec![picture] };
         while shape.width.max(shape.height) > SMALLEST_SIDE {
             shape = Shape { depth: Depth::U8, ..shape.with_size(shape.width.div_ceil(2), shape.height.div_ceil(2)) };
@@ -30,6 +25,10 @@ impl Pyramid {
             pyramid.levels.push(Arc::new(next));
         }
         Ok(pyramid)
+    }
+
+    pub fn base(&self) -> &Raster {
+        &self.levels[0]
     }
 
     pub fn depth(&self) -> usize {
@@ -42,7 +41,8 @@ impl Pyramid {
 
     /// Part of a row as 8-bit premultiplied samples, made in `scratch` if it is not stored so.
     pub fn row<'a>(&'a self, level: usize, y: usize, columns: Range<usize>, scratch: &'a mut Vec<u8>) -> &'a [u8] {
-        let (raster, shape) = (&self.levels[level], self.shape(level));
+        let raster = &self.levels[level];
+        let shape = raster.shape();
         let samples = columns.start * shape.channels.count()..columns.end * shape.channels.count();
         if level > 0 || (shape.depth == Depth::U8 && !shape.channels.has_alpha()) {
             return &raster.row(y)[samples];
@@ -54,7 +54,8 @@ impl Pyramid {
 
     /// Filters by 1 3 3 1 both ways. A plain mean of four would turn fine stripes into moiré.
     fn halved<const C: usize>(&self, shape: Shape, cancel: &Cancel) -> Result<Raster> {
-        let (level, mut half) = (self.depth() - 1, Raster::for_overwrite(shape));
+        let level = self.depth() - 1;
+        let mut half = Raster::for_overwrite(shape);
         let Shape { width, height, .. } = self.shape(level);
         // The column sums have one more pixel at the left, and one or two more at the right.
         let scratch = || (vec![0u16; (2 * shape.width + 2) * C], [const { Vec::new() }; 4]);

@@ -18,8 +18,10 @@ pub struct Task<T> {
 impl<T: Send + 'static> Task<T> {
     /// A panic in `work` comes back as an error.
     pub fn spawn(wake: &Wake, work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static) -> Self {
-        let ((sender, result), cancel) = (channel(), Cancel::default());
-        let (wake, theirs) = (wake.clone(), cancel.clone());
+        let (sender, result) = channel();
+        let cancel = Cancel::default();
+        let theirs = cancel.clone();
+        let wake = wake.clone();
         std::thread::spawn(move || {
             if sender.send(catch_panic(|| work(&theirs))).is_ok() {
                 wake();
@@ -62,31 +64,31 @@ impl<T> Drop for Task<T> {
 
 /// Runs parallel work on threads of its own. In the shared pool it would wait for a long step to
 /// end, or make a draft wait.
-pub fn apart<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+pub fn in_own_pool<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().min(8)).build();
     pool.map_err(|cause| Error::Internal(cause.to_string()))?.install(work)
 }
 
-/// A value worked out in the background from a key, one key at a time.
-pub struct Derived<K, V> {
+/// A cache of one value, which is computed from its key on another thread.
+pub struct AsyncCache<K, V> {
     done: Option<(K, Result<V>)>,
     running: Option<(K, Task<V>)>,
 }
 
-impl<K, V> Default for Derived<K, V> {
+impl<K, V> Default for AsyncCache<K, V> {
     fn default() -> Self {
         Self { done: None, running: None }
     }
 }
 
-impl<K: PartialEq, V: Send + 'static> Derived<K, V> {
+impl<K: PartialEq, V: Send + 'static> AsyncCache<K, V> {
     /// Picks up finished work, and starts on `key` unless that is done or other work is running.
     pub fn request(&mut self, key: K, wake: &Wake, work: impl FnOnce(&Cancel) -> Result<V> + Send + 'static) {
         self.collect();
         match &self.running {
             Some((running, task)) if *running != key => task.cancel(),
             None if self.done.as_ref().is_none_or(|(done, _)| *done != key) => {
-                self.running = Some((key, Task::spawn(wake, |cancel| apart(|| work(cancel)))));
+                self.running = Some((key, Task::spawn(wake, |cancel| in_own_pool(|| work(cancel)))));
             }
             _ => {}
         }
@@ -101,6 +103,13 @@ impl<K: PartialEq, V: Send + 'static> Derived<K, V> {
         }
     }
 
+    /// Blocks until the running work has ended. Only for when the window has gone.
+    pub fn wait(&mut self) {
+        if let Some((key, task)) = self.running.take() {
+            self.done = Some((key, task.wait()));
+        }
+    }
+
     /// Gives up on the running key, and does not start on it again.
     pub fn stop(&mut self) {
         if let Some((key, _)) = self.running.take() {
@@ -112,13 +121,16 @@ impl<K: PartialEq, V: Send + 'static> Derived<K, V> {
         self.latest().filter(|(done, _)| *done == key).map(|(_, value)| value)
     }
 
+    pub fn error(&self, key: &K) -> Option<&Error> {
+        self.done.as_ref().filter(|(done, _)| done == key)?.1.as_ref().err()
+    }
+
     /// The last value, whichever key it was for.
     pub fn latest(&self) -> Option<(&K, &V)> {
         let (key, value) = self.done.as_ref()?;
         Some((key, value.as_ref().ok()?))
     }
 
-    #[cfg(test)]
     pub fn is_running(&self) -> bool {
         self.running.is_some()
     }

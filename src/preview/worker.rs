@@ -5,13 +5,14 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::{Exhibit, Wake, draft};
+use super::{DisplayImage, Wake, draft};
 use crate::cancel::Cancel;
 use crate::codec::Picture;
+use crate::compare::Tolerance;
 use crate::cpu::lock;
-use crate::engine::{ModelTimes, Outcome, Resolved, Resolver, Runner, Timings};
+use crate::engine::{ModelTimes, Outcome, Resolved, Resolver, Runner, Timings, metadata_after};
 use crate::error::{Result, catch_panic};
-use crate::ops::{Plan, Step, resize};
+use crate::ops::{Group, Plan, Step};
 use crate::raster::Raster;
 
 /// A chain that last took longer than this gets a draft.
@@ -21,22 +22,22 @@ const PAUSE: Duration = Duration::from_millis(60);
 /// How long a draft or a small job may hold up a newer one. Otherwise a drag would never show anything.
 const PATIENCE: Duration = Duration::from_millis(150);
 
-/// An opened picture.
+/// A picture that chains are run on, with a small copy for drafts if it is large.
 #[derive(Clone)]
-pub struct Source {
-    pub exhibit: Arc<Exhibit>,
+pub struct OpenedImage {
+    pub image: Arc<DisplayImage>,
     draft: Option<Arc<Raster>>,
 }
 
-impl Source {
+impl OpenedImage {
     pub fn new(picture: Picture, cancel: &Cancel) -> Result<Self> {
-        Ok(Self { draft: draft::source(&picture.raster, cancel)?, exhibit: Exhibit::new(picture, cancel)? })
+        Ok(Self { draft: draft::source(&picture.raster, cancel)?, image: DisplayImage::new(picture, cancel)? })
     }
 }
 
 #[derive(Clone)]
 pub struct Request {
-    pub source: Source,
+    pub source: OpenedImage,
     pub steps: Vec<Step>,
     pub resolver: Resolver,
     /// Also wanted: the picture as it is after this many steps.
@@ -46,7 +47,7 @@ pub struct Request {
 impl Request {
     /// Whether both have the same result.
     pub fn computes_as(&self, other: &Self) -> bool {
-        self.source.exhibit.id == other.source.exhibit.id && self.steps == other.steps
+        self.source.image.id == other.source.image.id && self.steps == other.steps
     }
 
     fn unguided(&self) -> Self {
@@ -54,8 +55,8 @@ impl Request {
     }
 }
 
-/// A request, with its number and its line.
-type Order = (u64, Request, Cancel);
+/// A request, with its serial number and the means to cancel it.
+type Submission = (u64, Request, Cancel);
 
 /// Gives the signed values behind a pixel of a result.
 pub struct Probe {
@@ -70,16 +71,16 @@ impl Probe {
 }
 
 pub struct Computed {
-    pub exhibit: Arc<Exhibit>,
+    pub image: Arc<DisplayImage>,
     pub timings: Timings,
     pub model: Option<ModelTimes>,
-    pub tolerance: crate::compare::Tolerance,
+    pub tolerance: Tolerance,
     pub probe: Option<Probe>,
 }
 
 pub enum Report {
-    Input(Arc<Exhibit>),
-    Draft(Arc<Exhibit>),
+    Input(Arc<DisplayImage>),
+    Draft(Arc<DisplayImage>),
     /// The last word on a request.
     Done(Result<Computed>),
 }
@@ -104,10 +105,10 @@ impl Shared {
 }
 
 pub struct Worker {
-    requests: Sender<Order>,
+    requests: Sender<Submission>,
     reports: Receiver<(u64, Report)>,
     activity: Shared,
-    /// The latest request's number, and its line.
+    /// The latest request's serial number, and the means to cancel it.
     serial: u64,
     cancel: Cancel,
 }
@@ -124,18 +125,19 @@ impl Worker {
     }
 
     fn start(name: &str, [full, small]: [Runner; 2], cpu: Option<Shared>, wake: &Wake) -> Self {
-        let ((requests, inbox), (outbox, reports), activity) = (channel(), channel(), Shared::default());
-        let (wake, shared) = (wake.clone(), activity.clone());
-        let thread = Thread {
+        let (requests, inbox) = channel();
+        let (outbox, reports) = channel();
+        let activity = Shared::default();
+        let thread = WorkerThread {
             full,
             small,
             inbox,
             outbox,
-            wake,
-            activity: shared,
+            wake: wake.clone(),
+            activity: activity.clone(),
             cpu,
             last: None,
-            last_guided: Vec::new(),
+            last_resolved: Vec::new(),
             made: Vec::new(),
         };
         // Like `thread::spawn`, which has no way to give a name.
@@ -144,7 +146,8 @@ impl Worker {
     }
 
     pub fn submit(&mut self, request: Request) {
-        (self.serial, self.cancel) = (self.serial + 1, Cancel::default());
+        self.serial += 1;
+        self.cancel = Cancel::default();
         // The thread ends only when this sender is dropped.
         let _ = self.requests.send((self.serial, request, self.cancel.clone()));
         self.hurry();
@@ -180,10 +183,10 @@ impl Drop for Worker {
     }
 }
 
-struct Thread {
+struct WorkerThread {
     full: Runner,
     small: Runner,
-    inbox: Receiver<Order>,
+    inbox: Receiver<Submission>,
     outbox: Sender<(u64, Report)>,
     wake: Wake,
     activity: Shared,
@@ -191,13 +194,13 @@ struct Thread {
     cpu: Option<Shared>,
     /// The last request that ran to its end, and how long it took.
     last: Option<(Request, Duration)>,
-    /// The last steps that got their maps.
-    last_guided: Vec<Step>,
-    /// The latest exhibits, for a result that comes from the cache need not be prepared again.
-    made: Vec<Arc<Exhibit>>,
+    /// The last steps that got their priors.
+    last_resolved: Vec<Step>,
+    /// The latest images, for a result that comes from the cache need not be prepared again.
+    made: Vec<Arc<DisplayImage>>,
 }
 
-impl Thread {
+impl WorkerThread {
     fn serve(mut self) {
         let mut newer = None;
         while let Some(waiting) = newer.or_else(|| self.inbox.recv().ok()) {
@@ -207,20 +210,20 @@ impl Thread {
     }
 
     /// Breaks off with a newer request, if one comes in the pause after a draft.
-    fn answer(&mut self, (serial, request, cancel): Order) -> ControlFlow<Order> {
+    fn answer(&mut self, (serial, request, cancel): Submission) -> ControlFlow<Submission> {
         let is_large = request.source.draft.is_some();
         let yields_at = Some(Instant::now() + if is_large { QUICK } else { PATIENCE });
         *self.activity.lock() = Activity { serial, cancel: cancel.clone(), yields_at, computing: false };
 
         // A change ahead of a guided cutout means another encoding, which is far too slow for a slider.
         let ahead = &request.steps[..request.steps.iter().rposition(Step::wants_prior).unwrap_or(0)];
-        if is_large && !self.last_guided.starts_with(ahead) {
+        if is_large && !self.last_resolved.starts_with(ahead) {
             self.report_draft(serial, &request.unguided(), &cancel);
             self.pause()?;
         }
-        let (request, model) = match self.guided(serial, &request, &cancel) {
+        let (request, model) = match self.resolve(serial, &request, &cancel) {
             Ok(Resolved { steps, times }) => {
-                self.last_guided = request.steps;
+                self.last_resolved = request.steps;
                 (Request { steps, ..request }, times)
             }
             Err(error) => {
@@ -232,7 +235,8 @@ impl Thread {
             self.report_draft(serial, &request, &cancel);
             self.pause()?;
         }
-        let (start, repeated) = (Instant::now(), self.last.take().filter(|(last, _)| last.computes_as(&request)));
+        let start = Instant::now();
+        let repeated = self.last.take().filter(|(last, _)| last.computes_as(&request));
         let done = catch_panic(|| self.compute(serial, &request, &cancel)).map(|done| Computed { model, ..done });
         self.activity.lock().computing = false;
         self.last = repeated.or(done.is_ok().then(|| (request, start.elapsed())));
@@ -241,8 +245,8 @@ impl Thread {
     }
 
     /// While the model encodes the picture, the cutout by colour alone shows as a draft.
-    fn guided(&mut self, serial: u64, request: &Request, cancel: &Cancel) -> Result<Resolved> {
-        request.resolver.resolve_while(&request.source.exhibit.picture, &request.steps, cancel, || {
+    fn resolve(&mut self, serial: u64, request: &Request, cancel: &Cancel) -> Result<Resolved> {
+        request.resolver.resolve_while(&request.source.image.picture, &request.steps, cancel, || {
             let plain = request.unguided();
             self.report_draft(serial, &plain, cancel);
             let _ = catch_panic(|| self.report_input(serial, &plain, cancel));
@@ -251,24 +255,25 @@ impl Thread {
 
     fn report_draft(&mut self, serial: u64, request: &Request, cancel: &Cancel) {
         // A draft that fails says nothing sure about the full size, which will speak for itself.
-        if let Ok(exhibit) = catch_panic(|| self.draft(request, cancel)) {
-            self.report(serial, Report::Draft(exhibit));
+        if let Ok(image) = catch_panic(|| self.draft(request, cancel)) {
+            self.report(serial, Report::Draft(image));
         }
     }
 
-    fn pause(&self) -> ControlFlow<Order> {
+    fn pause(&self) -> ControlFlow<Submission> {
         self.activity.lock().yields_at = Some(Instant::now());
         self.inbox.recv_timeout(PAUSE).map_or(ControlFlow::Continue(()), ControlFlow::Break)
     }
 
     fn is_quick(&self, request: &Request) -> bool {
         // Another size makes the last time no guide.
-        let outline =
-            |step: &Step| if *step.operation == resize::OPERATION { step.clone() } else { Step::new(step.operation) };
+        let outline = |step: &Step| {
+            if step.operation.group == Group::Geometry { step.clone() } else { Step::new(step.operation) }
+        };
         let outlines = |request: &Request| request.steps.iter().map(outline).collect::<Vec<_>>();
         request.steps.is_empty()
             || self.last.as_ref().is_some_and(|(last, time)| {
-                let alike = last.source.exhibit.id == request.source.exhibit.id && outlines(last) == outlines(request);
+                let alike = last.source.image.id == request.source.image.id && outlines(last) == outlines(request);
                 last.computes_as(request) || (alike && *time < QUICK)
             })
     }
@@ -279,18 +284,22 @@ impl Thread {
         }
     }
 
-    fn draft(&mut self, Request { source, steps, .. }: &Request, cancel: &Cancel) -> Result<Arc<Exhibit>> {
+    fn draft(&mut self, Request { source, steps, .. }: &Request, cancel: &Cancel) -> Result<Arc<DisplayImage>> {
         self.activity.lock().yields_at = Some(Instant::now() + PATIENCE);
-        let full = source.exhibit.raster();
+        let full = source.image.raster();
         let (steps, reduction) = if source.draft.is_some() { draft::steps(steps, full)? } else { (steps.clone(), 1.0) };
         let raster = self.small.run(source.draft.as_ref().unwrap_or(full), &steps, cancel)?.raster;
-        Exhibit::reduced(Picture { raster, metadata: source.exhibit.picture.metadata.clone() }, Some(reduction), cancel)
+        DisplayImage::reduced(
+            Picture { raster, metadata: metadata_after(&source.image.picture, &steps) },
+            Some(reduction),
+            cancel,
+        )
     }
 
     fn report_input(&mut self, serial: u64, request: &Request, cancel: &Cancel) -> Result<()> {
         if let Some(count) = request.input_of {
-            let input = self.run(&request.source.exhibit, &request.steps[..count], cancel)?.raster;
-            let input = self.exhibit(&request.source.exhibit, input, cancel)?;
+            let input = self.run(&request.source.image, &request.steps[..count], cancel)?.raster;
+            let input = self.display(&request.source.image, &request.steps[..count], input, cancel)?;
             self.report(serial, Report::Input(input));
         }
         Ok(())
@@ -298,7 +307,8 @@ impl Thread {
 
     fn compute(&mut self, serial: u64, request: &Request, cancel: &Cancel) -> Result<Computed> {
         self.report_input(serial, request, cancel)?;
-        let (original, steps) = (&request.source.exhibit, request.steps.as_slice());
+        let original = &request.source.image;
+        let steps = request.steps.as_slice();
         let probe = match steps.split_last() {
             Some((last, earlier)) if self.cpu.is_none() => {
                 let input = self.run(original, earlier, cancel)?.raster;
@@ -314,25 +324,31 @@ impl Thread {
         while self.cpu.as_ref().is_some_and(|cpu| cpu.lock().computing) && Instant::now() < give_way_until {
             std::thread::sleep(Duration::from_millis(1));
         }
-        Ok(Computed { exhibit: self.exhibit(original, raster, cancel)?, timings, model: None, tolerance, probe })
+        Ok(Computed { image: self.display(original, steps, raster, cancel)?, timings, model: None, tolerance, probe })
     }
 
-    fn run(&mut self, original: &Exhibit, steps: &[Step], cancel: &Cancel) -> Result<Outcome> {
+    fn run(&mut self, original: &DisplayImage, steps: &[Step], cancel: &Cancel) -> Result<Outcome> {
         self.activity.lock().computing = true;
         let outcome = self.full.run(original.raster(), steps, cancel);
         self.activity.lock().computing = false;
         outcome
     }
 
-    fn exhibit(&mut self, original: &Arc<Exhibit>, raster: Arc<Raster>, cancel: &Cancel) -> Result<Arc<Exhibit>> {
+    fn display(
+        &mut self,
+        original: &Arc<DisplayImage>,
+        steps: &[Step],
+        raster: Arc<Raster>,
+        cancel: &Cancel,
+    ) -> Result<Arc<DisplayImage>> {
         let known = self.made.iter().chain([original]).find(|made| Arc::ptr_eq(made.raster(), &raster)).cloned();
-        let exhibit = match known {
+        let image = match known {
             Some(known) => known,
-            None => Exhibit::new(Picture { raster, metadata: original.picture.metadata.clone() }, cancel)?,
+            None => DisplayImage::new(Picture { raster, metadata: metadata_after(&original.picture, steps) }, cancel)?,
         };
-        self.made.retain(|made| made.id != exhibit.id);
-        self.made.insert(0, exhibit.clone());
+        self.made.retain(|made| made.id != image.id);
+        self.made.insert(0, image.clone());
         self.made.truncate(2);
-        Ok(exhibit)
+        Ok(image)
     }
 }

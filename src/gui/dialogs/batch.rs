@@ -3,20 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
 
-use eframe::egui::{Checkbox, Grid, ProgressBar, RichText, ScrollArea, TextEdit, TextStyle, Ui, vec2};
+use eframe::egui::{Checkbox, Grid, ProgressBar, RichText, ScrollArea, Slider, TextEdit, TextStyle, Ui, vec2};
 
-use super::export::quality_row;
+use super::chooser::{ChooserMemory, FileChooser, Want};
 use super::{Dialog, Ending, buttons, modal};
-use crate::codec::Format;
-use crate::engine::batch::Batch;
+use crate::codec::{Format, SaveOptions};
+use crate::engine::batch::{Batch, Destination};
 use crate::engine::{Backend, Processors};
 use crate::error::{Error, Result};
-use crate::gui::app::App;
-use crate::gui::files::Purpose;
+use crate::gui::context::{AppContext, PreferenceChange};
 use crate::gui::text;
 use crate::gui::theme::{GAP, palette};
 use crate::gui::widgets::{dropdown, main_button, note, one_line};
-use crate::gui::work::Work;
 use crate::preview::Task;
 
 enum News {
@@ -37,7 +35,9 @@ struct Tally {
 
 pub struct BatchDialog {
     /// To read from, and to write to.
-    pub folders: [String; 2],
+    folders: [String; 2],
+    /// For one of the two folders.
+    chooser: Option<(usize, FileChooser)>,
     format: Option<Format>,
     with_strokes: bool,
     running: Option<Task<()>>,
@@ -45,43 +45,52 @@ pub struct BatchDialog {
 }
 
 impl BatchDialog {
-    pub fn new(work: &Work) -> Self {
-        let beside = work.image.as_deref().and_then(Path::parent);
+    pub fn new(cx: &AppContext) -> Self {
+        let beside = cx.work.place.as_deref().and_then(Path::parent);
         let folders = beside
             .map(|folder| [folder.into(), folder.join("results")].map(|path: PathBuf| path.to_string_lossy().into()));
-        Self { folders: folders.unwrap_or_default(), format: None, with_strokes: false, running: None, news: None }
+        Self {
+            folders: folders.unwrap_or_default(),
+            chooser: None,
+            format: None,
+            with_strokes: false,
+            running: None,
+            news: None,
+        }
     }
 
-    fn start(&mut self, app: &App) {
-        let ([from, to], format, mut steps) = (self.folders.clone().map(PathBuf::from), self.format, app.work.steps());
+    fn start(&mut self, cx: &AppContext) {
+        let [from, to] = self.folders.clone().map(PathBuf::from);
+        let mut chain = cx.work.chain().clone();
         if !self.with_strokes {
-            // Only a cutout has any, and the others refuse.
-            steps.iter_mut().for_each(|step| _ = step.settings.set("strokes", None));
+            chain.links.iter_mut().for_each(|link| _ = cx.check(link.clear_strokes()));
         }
-        let backend = if app.processors.card.is_ok() { Backend::Auto } else { Backend::Cpu };
-        let ((sender, news), wake, quality) = (channel(), app.wake.clone(), Some(app.preferences.quality));
-        let resolver = app.resolver.clone();
+        let shown = chain.ready_steps(cx.work.viewed.map_or(usize::MAX, |viewed| viewed + 1));
+        let steps: Vec<_> = shown.iter().map(|step| step.for_export()).collect();
+        let backend = if cx.compute.processors.card.is_ok() { Backend::Auto } else { Backend::Cpu };
+        let format = self.format;
+        let options = SaveOptions { quality: Some(cx.preferences.quality), ..SaveOptions::default() };
+        let in_use = cx.work.files_in_use();
+        let resolver = cx.compute.resolver.clone();
+        let wake = cx.wake.clone();
+        let (sender, news) = channel();
         self.news = Some((news, Tally::default()));
-        self.running = Some(Task::spawn(&app.wake, move |cancel| {
+        self.running = Some(Task::spawn(&cx.wake, move |cancel| {
             let tell = |news| sender.send(news).map_or((), |()| wake());
             from.metadata().map_err(|cause| Error::open(&from, cause))?;
-            let batch = Batch {
-                options: crate::codec::SaveOptions { quality, ..Default::default() },
-                ..Batch::new(
-                    &[from],
-                    crate::engine::batch::Destination { format, ..crate::engine::batch::Destination::new(&to) },
-                    &steps,
-                )?
-            };
+            let protected: Vec<_> = in_use.iter().map(PathBuf::as_path).collect();
+            let destination = Destination { format, protected: &protected, ..Destination::new(&to) };
+            let batch = Batch { options, ..Batch::new(&[from], destination, &steps)? };
             tell(News::Total(batch.items.len()));
             let mut processors = Processors::new(backend, resolver)?;
-            let compute = |_: &_, raster: &_| processors.run(raster, &steps, cancel).map(|report| report.picture);
+            let compute = |_: &_, picture: &_| processors.run(picture, &steps, cancel).map(|report| report.picture);
             batch.run(compute, |_, outcome| tell(News::File(outcome)), cancel)
         }));
     }
 
     fn receive(&mut self) {
-        let (ending, Some((news, tally))) = (Task::take_finished(&mut self.running), &mut self.news) else { return };
+        let ending = Task::take_finished(&mut self.running);
+        let Some((news, tally)) = &mut self.news else { return };
         tally.ending = ending.or(tally.ending.take());
         for news in news.try_iter() {
             match news {
@@ -96,7 +105,7 @@ impl BatchDialog {
     }
 
     /// Gives the folder whose Browse button was clicked.
-    fn settings(&mut self, ui: &mut Ui, quality: &mut u8) -> Option<usize> {
+    fn settings(&mut self, ui: &mut Ui, cx: &AppContext) -> Option<usize> {
         let mut browse = None;
         Grid::new("settings").spacing([GAP * 2.0, GAP]).show(ui, |ui| {
             for (which, title) in ["Pictures from", "Results to"].into_iter().enumerate() {
@@ -112,9 +121,8 @@ impl BatchDialog {
                 });
                 ui.end_row();
             }
-            let (label, name) = (ui.label("Format"), |format: Option<Format>| {
-                format.map_or("As each file; PNG for a cutout", Format::name)
-            });
+            let label = ui.label("Format");
+            let name = |format: Option<Format>| format.map_or("As each file; PNG for a cutout", Format::name);
             let list =
                 dropdown("format").width(220.0).height(320.0).selected_text(name(self.format)).show_ui(ui, |ui| {
                     for format in [None].into_iter().chain(Format::ALL.map(Some)) {
@@ -123,7 +131,14 @@ impl BatchDialog {
                 });
             list.response.labelled_by(label.id);
             ui.end_row();
-            quality_row(ui, self.format, quality);
+            let label = ui.label("Quality");
+            let mut quality = cx.preferences.quality;
+            let applies = self.format.is_none_or(Format::has_quality);
+            ui.spacing_mut().slider_width = 220.0;
+            ui.label_inputs_by(label.id, |ui| ui.add_enabled(applies, Slider::new(&mut quality, 1..=100)));
+            if quality != cx.preferences.quality {
+                cx.send(PreferenceChange::Quality(quality));
+            }
         });
         browse
     }
@@ -159,21 +174,32 @@ impl Tally {
     }
 }
 
-impl App {
-    pub(super) fn batch_dialog(&mut self, mut batch: BatchDialog) -> Option<Dialog> {
-        batch.receive();
-        let (is_running, mut browse) = (batch.running.is_some(), None);
-        let ending = modal(&self.ctx, "Apply to a folder", 560.0, |ui| {
-            one_line(ui, text::chain_summary(&self.work.steps()));
-            browse = ui.add_enabled_ui(!is_running, |ui| batch.settings(ui, &mut self.preferences.quality)).inner;
-            if self.work.chain.has_strokes() {
+impl Dialog for BatchDialog {
+    fn show(mut self: Box<Self>, cx: &AppContext, memory: &mut ChooserMemory) -> Option<Box<dyn Dialog>> {
+        if let Some((which, chooser)) = &mut self.chooser {
+            match chooser.show(cx, memory) {
+                Ending::NotYet => return Some(self),
+                Ending::Chosen(folder) => self.folders[*which] = folder.to_string_lossy().into(),
+                Ending::Cancelled => {}
+            }
+            self.chooser = None;
+            cx.egui.request_repaint();
+            return Some(self);
+        }
+        self.receive();
+        let is_running = self.running.is_some();
+        let mut browse = None;
+        let ending = modal(&cx.egui, "Apply to a folder", 560.0, |ui| {
+            one_line(ui, text::chain_summary(&cx.work.export_steps()));
+            browse = ui.add_enabled_ui(!is_running, |ui| self.settings(ui, cx)).inner;
+            if cx.work.chain().has_strokes() {
                 let words = "Use the same strokes, for pictures that are all framed alike";
-                ui.add_enabled(!is_running, Checkbox::new(&mut batch.with_strokes, words));
+                ui.add_enabled(!is_running, Checkbox::new(&mut self.with_strokes, words));
             }
             ui.label(note("No input is overwritten. A rectangle keeps its place as fractions of each picture."));
-            batch.news.iter().for_each(|(_, tally)| tally.show(ui));
+            self.news.iter().for_each(|(_, tally)| tally.show(ui));
             buttons(ui, |ui| {
-                let can_start = !is_running && batch.folders.iter().all(|folder| !folder.trim().is_empty());
+                let can_start = !is_running && self.folders.iter().all(|folder| !folder.trim().is_empty());
                 let start = ui.add_enabled_ui(can_start, |ui| main_button(ui, "Start")).inner;
                 match [start, ui.button(if is_running { "Stop" } else { "Close" })].map(|button| button.clicked()) {
                     [true, _] => Ending::Chosen(()),
@@ -182,13 +208,13 @@ impl App {
                 }
             })
         });
-        browse.into_iter().for_each(|which| self.choose(Purpose::BatchFolder(which)));
-        match (ending, &batch.running) {
-            (Ending::Chosen(()), _) => batch.start(self),
+        self.chooser = browse.map(|which| (which, FileChooser::new("Choose a folder", Want::Folder, cx, memory)));
+        match (ending, &self.running) {
+            (Ending::Chosen(()), _) => self.start(cx),
             (Ending::Cancelled, Some(task)) => task.cancel(),
             (Ending::Cancelled, None) => return None,
             (Ending::NotYet, _) => {}
         }
-        Some(Dialog::Batch(batch))
+        Some(self)
     }
 }

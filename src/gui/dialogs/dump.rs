@@ -4,38 +4,40 @@ use std::path::PathBuf;
 
 use eframe::egui::{Key, TextEdit, vec2};
 
+use super::chooser::ChooserMemory;
 use super::{Dialog, Ending, buttons, modal};
 use crate::codec::{Dump, Layout};
-use crate::gui::app::App;
+use crate::gui::context::AppContext;
+use crate::gui::files::FileRequest;
 use crate::gui::text::{file_name, sentence};
 use crate::gui::theme::GAP;
 use crate::gui::widgets::{main_button, note};
 
 pub struct DumpDialog {
-    side: usize,
+    pane: usize,
     path: PathBuf,
     description: String,
 }
 
 impl DumpDialog {
     /// It offers the size and the kind of the result.
-    pub fn new(side: usize, path: PathBuf, app: &App) -> Self {
-        let description = app.processors.result().map(|result| result.raster().shape()).map(|shape| {
+    pub fn new(pane: usize, path: PathBuf, cx: &AppContext) -> Self {
+        let description = cx.compute.processors.result().map(|result| result.raster().shape()).map(|shape| {
             let layout = Layout { channels: shape.channels, blue_first: false, sample_bytes: shape.depth.bytes() };
             format!("{}x{},{layout}", shape.width, shape.height)
         });
-        Self { side, path, description: description.unwrap_or_default() }
+        Self { pane, path, description: description.unwrap_or_default() }
     }
 }
 
-impl App {
-    pub(super) fn dump_dialog(&mut self, mut dialog: DumpDialog) -> Option<Dialog> {
-        let ending = modal(&self.ctx, &format!("What does {} hold?", file_name(&dialog.path)), 420.0, |ui| {
+impl Dialog for DumpDialog {
+    fn show(mut self: Box<Self>, cx: &AppContext, _: &mut ChooserMemory) -> Option<Box<dyn Dialog>> {
+        let ending = modal(&cx.egui, &format!("What does {} hold?", file_name(&self.path)), 420.0, |ui| {
             let field =
-                TextEdit::singleline(&mut dialog.description).margin(vec2(GAP, GAP / 2.0)).desired_width(f32::INFINITY);
+                TextEdit::singleline(&mut self.description).margin(vec2(GAP, GAP / 2.0)).desired_width(f32::INFINITY);
             let field = ui.add(field).accessible_name("Size, layout and pitch");
             let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-            let dump = dialog.description.parse::<Dump>();
+            let dump = self.description.parse::<Dump>();
             ui.label(note(
                 dump.as_ref()
                     .map_or_else(sentence, |_| "Size, layout and any pitch in bytes, as in 640x480,bgr8,2048.".into()),
@@ -51,8 +53,10 @@ impl App {
             })
         });
         match ending {
-            Ending::NotYet => return Some(Dialog::Dump(dialog)),
-            Ending::Chosen(dump) => self.compare_with(dialog.side, dialog.path, Some(dump)),
+            Ending::NotYet => return Some(self),
+            Ending::Chosen(dump) => {
+                cx.send(FileRequest::Compare { pane: self.pane, path: self.path, dump: Some(dump) })
+            }
             Ending::Cancelled => {}
         }
         None

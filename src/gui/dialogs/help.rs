@@ -1,9 +1,11 @@
 //! Every key, from the table of commands.
 
-use eframe::egui::{Context, RichText, ScrollArea, Ui};
+use eframe::egui::{RichText, ScrollArea, Ui};
 
+use super::chooser::ChooserMemory;
 use super::{Dialog, Ending, buttons, modal};
 use crate::gui::commands::{GESTURES, MENUS, Menu};
+use crate::gui::context::AppContext;
 use crate::gui::theme::GAP;
 use crate::gui::widgets::{from_right, main_button, note, one_line, remainder, section_title};
 
@@ -13,27 +15,31 @@ const CREDITS: &str = concat!(
     ". Sample photo by Rachel Michetti (CC0). Inter (SIL OFL) and Phosphor Icons (MIT)."
 );
 
-pub fn show(ctx: &Context) -> Option<Dialog> {
-    let ending: Ending<()> = modal(ctx, "Keys", 900.0, |ui| {
-        let [file, edit, tools, compare, view] = &MENUS;
-        let height = ui.content_rect().height() - 200.0;
-        ScrollArea::vertical().max_height(height).min_scrolled_height(height.min(420.0)).show(ui, |ui| {
-            ui.spacing_mut().item_spacing.x = GAP * 4.0;
-            ui.columns_const(|[first, second, third]| {
-                for (ui, menus) in [(first, [file, edit]), (second, [tools, compare])] {
-                    menus.into_iter().for_each(|menu| menu_keys(ui, menu));
-                }
-                menu_keys(third, view);
-                section(third, "Holding and dragging", GESTURES.map(|(title, keys)| (title, keys.into())));
+pub struct Help;
+
+impl Dialog for Help {
+    fn show(self: Box<Self>, cx: &AppContext, _: &mut ChooserMemory) -> Option<Box<dyn Dialog>> {
+        let ending: Ending<()> = modal(&cx.egui, "Keys", 900.0, |ui| {
+            let [file, edit, tools, compare, view] = &MENUS;
+            let height = ui.content_rect().height() - 200.0;
+            ScrollArea::vertical().max_height(height).min_scrolled_height(height.min(420.0)).show(ui, |ui| {
+                ui.spacing_mut().item_spacing.x = GAP * 4.0;
+                ui.columns_const(|[first, second, third]| {
+                    for (ui, menus) in [(first, [file, edit]), (second, [tools, compare])] {
+                        menus.into_iter().for_each(|menu| menu_keys(ui, menu));
+                    }
+                    menu_keys(third, view);
+                    section(third, "Holding and dragging", GESTURES.map(|(title, keys)| (title, keys.into())));
+                });
             });
+            buttons(ui, |ui| {
+                let is_closed = main_button(ui, "Close").clicked();
+                remainder(ui, |ui| one_line(ui, note(CREDITS)));
+                if is_closed { Ending::Cancelled } else { Ending::NotYet }
+            })
         });
-        buttons(ui, |ui| {
-            let is_closed = main_button(ui, "Close").clicked();
-            remainder(ui, |ui| one_line(ui, note(CREDITS)));
-            if is_closed { Ending::Cancelled } else { Ending::NotYet }
-        })
-    });
-    matches!(ending, Ending::NotYet).then_some(Dialog::Help)
+        matches!(ending, Ending::NotYet).then_some(self)
+    }
 }
 
 fn menu_keys(ui: &mut Ui, menu: &Menu) {

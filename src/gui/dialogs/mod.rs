@@ -1,44 +1,110 @@
-//! The dialogs, of which one is open at a time. Errors are toasts, never dialogs.
+//! The dialogs, of which one shows at a time. Errors are toasts, never dialogs.
 
 mod batch;
+mod browser;
+mod chooser;
 mod dump;
-mod export;
 mod help;
 mod model;
+mod purpose;
 mod questions;
 mod sweep;
 
+use std::path::PathBuf;
+
 use eframe::egui::{Context, Frame, Id, Modal, Ui, vec2};
 
-pub use self::batch::BatchDialog;
-pub use self::dump::DumpDialog;
-pub use self::model::ModelDialog;
-pub use self::sweep::SweepDialog;
-use super::app::App;
-use super::files::{Contents, Intent, Orphan, Project};
+use self::chooser::ChooserMemory;
+pub use self::purpose::Purpose;
+use super::context::{AppContext, DocumentId};
+use super::files::{AbandonedWork, Intent, Project};
 use super::theme::{GAP, VEIL};
 use super::widgets::from_right;
 
-pub enum Dialog {
-    Unsaved(Intent),
-    ImageMissing(Project),
-    Recover(Orphan),
-    Export(Contents),
-    Batch(BatchDialog),
-    Sweep(SweepDialog),
-    Dump(DumpDialog),
-    Model(ModelDialog),
+pub enum DialogRequest {
+    Choose(Purpose),
+    /// This document's work is in the way of the intent.
+    Unsaved(DocumentId, Intent),
+    /// Something else has changed this document's project file.
+    Conflict {
+        document: DocumentId,
+        path: PathBuf,
+        then: Option<Intent>,
+    },
+    ImageMissing(Box<Project>),
+    Recover(AbandonedWork),
+    Batch,
+    Sweep,
+    Dump {
+        pane: usize,
+        path: PathBuf,
+    },
+    Model,
     Help,
 }
 
-pub enum Ending<T> {
+trait Dialog {
+    /// Draws it, and gives it back unless it has closed.
+    fn show(self: Box<Self>, cx: &AppContext, memory: &mut ChooserMemory) -> Option<Box<dyn Dialog>>;
+
+    /// Whether it only waits for an answer, so that nothing is lost by closing it.
+    fn is_question(&self) -> bool {
+        false
+    }
+}
+
+pub struct Dialogs {
+    /// The last one shows, and hides those that it was opened from.
+    open: Vec<Box<dyn Dialog>>,
+    memory: ChooserMemory,
+}
+
+impl Dialogs {
+    pub fn new(system_dialogs: bool) -> Self {
+        Self { open: Vec::new(), memory: ChooserMemory { system_dialogs, folder: None } }
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    pub fn open(&mut self, request: DialogRequest, cx: &AppContext) {
+        self.open.push(match request {
+            DialogRequest::Choose(purpose) => Box::new(purpose::ChooseDialog::new(purpose, cx, &self.memory)),
+            DialogRequest::Unsaved(document, intent) => Box::new(questions::Unsaved { document, intent }),
+            DialogRequest::Conflict { document, path, then } => Box::new(questions::Conflict { document, path, then }),
+            DialogRequest::ImageMissing(project) => Box::new(questions::ImageMissing { project, chooser: None }),
+            DialogRequest::Recover(work) => Box::new(questions::Recover(work)),
+            DialogRequest::Batch => Box::new(batch::BatchDialog::new(cx)),
+            DialogRequest::Sweep => Box::new(sweep::SweepDialog::start(cx)),
+            DialogRequest::Dump { pane, path } => Box::new(dump::DumpDialog::new(pane, path, cx)),
+            DialogRequest::Model => Box::new(model::ModelDialog::default()),
+            DialogRequest::Help => Box::new(help::Help),
+        });
+    }
+
+    /// Makes way for the question about quitting.
+    pub fn close_questions(&mut self) {
+        self.open.retain(|dialog| !dialog.is_question());
+    }
+
+    pub fn show(&mut self, cx: &AppContext) {
+        let Some(dialog) = self.open.pop() else { return };
+        match dialog.show(cx, &mut self.memory) {
+            Some(still_open) => self.open.push(still_open),
+            None => cx.egui.request_repaint(),
+        }
+    }
+}
+
+enum Ending<T> {
     NotYet,
     Cancelled,
     Chosen(T),
 }
 
 /// Esc cancels it. A click beside it does not, for that happens by accident.
-pub fn modal<T>(ctx: &Context, title: &str, width: f32, contents: impl FnOnce(&mut Ui) -> Ending<T>) -> Ending<T> {
+fn modal<T>(ctx: &Context, title: &str, width: f32, contents: impl FnOnce(&mut Ui) -> Ending<T>) -> Ending<T> {
     let frame = Frame::window(&ctx.global_style()).inner_margin(GAP * 2.5);
     let shown = Modal::new(Id::unique(title)).frame(frame).backdrop_color(VEIL.gamma_multiply(0.8)).show(ctx, |ui| {
         ui.set_width(width.min(ui.content_rect().width() - 80.0));
@@ -51,42 +117,10 @@ pub fn modal<T>(ctx: &Context, title: &str, width: f32, contents: impl FnOnce(&m
 }
 
 /// A dialog's last row, filled from the right.
-pub fn buttons<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
+fn buttons<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
     ui.add_space(GAP / 2.0);
     from_right(ui, |ui| {
         ui.spacing_mut().button_padding = vec2(GAP * 1.75, GAP * 0.75);
         contents(ui)
     })
-}
-
-pub fn waiting_for_system<T>(ctx: &Context, title: &str) -> Ending<T> {
-    modal(ctx, title, 320.0, |ui| {
-        ui.weak("Choose in the system's file dialog.");
-        if buttons(ui, |ui| ui.button("Cancel").clicked()) { Ending::Cancelled } else { Ending::NotYet }
-    })
-}
-
-impl App {
-    /// A file chooser hides the dialog that it was opened from.
-    pub fn show_dialog(&mut self) {
-        if self.files.chooser.is_some() {
-            return self.show_chooser();
-        }
-        let Some(dialog) = self.dialog.take() else { return };
-        let still_open = match dialog {
-            Dialog::Unsaved(intent) => self.ask_about_unsaved(intent),
-            Dialog::ImageMissing(project) => self.ask_for_image(project),
-            Dialog::Recover(orphan) => self.offer_recovery(orphan),
-            Dialog::Export(contents) => self.export_dialog(contents),
-            Dialog::Batch(batch) => self.batch_dialog(batch),
-            Dialog::Sweep(sweep) => self.sweep_dialog(sweep),
-            Dialog::Dump(dump) => self.dump_dialog(dump),
-            Dialog::Model(model) => self.model_dialog(model),
-            Dialog::Help => help::show(&self.ctx),
-        };
-        match still_open {
-            Some(dialog) => self.dialog = Some(dialog),
-            None => self.ctx.request_repaint(),
-        }
-    }
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use eframe::egui::{Grid, Ui};
 use egui_plot::{Corner, GridInput, GridMark, HoverPosition, Legend, Line, LineStyle, Plot, Points, VLine};
 
-use super::{Dialog, Ending, buttons, modal};
-use crate::gui::app::App;
-use crate::gui::files::Purpose;
+use super::chooser::ChooserMemory;
+use super::{Dialog, Ending, Purpose, buttons, modal};
+use crate::gui::context::AppContext;
 use crate::gui::text;
 use crate::gui::theme::{GAP, palette};
 use crate::gui::widgets::{main_button, note, one_line, remainder, section_title, strong};
@@ -21,15 +21,20 @@ pub struct SweepDialog {
 }
 
 impl SweepDialog {
-    pub fn start(app: &App) -> Option<Self> {
-        let (picture, steps) = (app.work.source.as_ref()?.exhibit.picture.clone(), app.work.steps());
-        let ((sender, updates), wake, gpu) = (channel(), app.wake.clone(), app.processors.card.clone().ok());
+    pub fn start(cx: &AppContext) -> Self {
+        let (sender, updates) = channel();
+        let wake = cx.wake.clone();
         let show = move |sweep: &Sweep| sender.send(sweep.clone()).map_or((), |()| wake());
-        let resolver = app.resolver.clone();
-        let task = Task::spawn(&app.wake, move |cancel| {
-            Sweep::run(&picture.raster, &resolver.resolve(&picture, &steps, cancel)?.steps, gpu.as_ref(), show, cancel)
+        let steps = cx.work.steps();
+        let gpu = cx.compute.processors.card.clone().ok();
+        let resolver = cx.compute.resolver.clone();
+        let running = cx.work.picture().map(|opened| opened.image.picture.clone()).map(|picture| {
+            Task::spawn(&cx.wake, move |cancel| {
+                let steps = resolver.resolve(&picture, &steps, cancel)?.steps;
+                Sweep::run(&picture.raster, &steps, gpu.as_ref(), show, cancel)
+            })
         });
-        Some(Self { running: Some(task), updates, sweep: Sweep::default() })
+        Self { running, updates, sweep: Sweep::default() }
     }
 
     fn conclusion(&self) -> String {
@@ -48,15 +53,17 @@ impl SweepDialog {
     }
 }
 
-impl App {
-    pub(super) fn sweep_dialog(&mut self, mut dialog: SweepDialog) -> Option<Dialog> {
-        if let Some(result) = Task::take_finished(&mut dialog.running) {
-            self.toasts.check(result);
+impl Dialog for SweepDialog {
+    fn show(mut self: Box<Self>, cx: &AppContext, _: &mut ChooserMemory) -> Option<Box<dyn Dialog>> {
+        if let Some(result) = Task::take_finished(&mut self.running) {
+            cx.check(result);
         }
-        dialog.sweep = dialog.updates.try_iter().last().unwrap_or(dialog.sweep);
-        let sweep = &dialog.sweep;
-        let ending = modal(&self.ctx, "Time over sizes", 880.0, |ui| {
-            one_line(ui, note(text::chain_summary(&self.work.steps())));
+        if let Some(latest) = self.updates.try_iter().last() {
+            self.sweep = latest;
+        }
+        let sweep = &self.sweep;
+        let ending = modal(&cx.egui, "Time over sizes", 880.0, |ui| {
+            one_line(ui, note(text::chain_summary(&cx.work.steps())));
             ui.horizontal_top(|ui| {
                 plot(ui, sweep, ui.available_width() - 300.0);
                 ui.add_space(GAP);
@@ -66,21 +73,21 @@ impl App {
                 let is_closed = main_button(ui, "Close").clicked();
                 let [json, csv] = ["Export JSON…", "Export CSV…"]
                     .map(|title| ui.add_enabled_ui(!sweep.rows.is_empty(), |ui| ui.button(title)).inner);
-                remainder(ui, |ui| one_line(ui, strong(dialog.conclusion())));
+                remainder(ui, |ui| one_line(ui, strong(self.conclusion())));
                 match (csv.clicked(), json.clicked()) {
                     _ if is_closed => Ending::Cancelled,
-                    (true, _) => Ending::Chosen(Purpose::Csv(sweep.clone())),
-                    (_, true) => Ending::Chosen(Purpose::Json(sweep.clone())),
+                    (true, _) => Ending::Chosen(Purpose::Text { name: "times.csv", text: sweep.to_csv() }),
+                    (_, true) => Ending::Chosen(Purpose::Text { name: "times.json", text: sweep.to_json() }),
                     _ => Ending::NotYet,
                 }
             })
         });
         match ending {
             Ending::Cancelled => return None,
-            Ending::Chosen(purpose) => self.choose(purpose),
+            Ending::Chosen(purpose) => cx.send(purpose),
             Ending::NotYet => {}
         }
-        Some(Dialog::Sweep(dialog))
+        Some(self)
     }
 }
 

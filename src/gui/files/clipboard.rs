@@ -4,50 +4,63 @@ use std::path::{Path, PathBuf};
 
 use eframe::egui::ColorImage;
 
-use super::Intent;
-use crate::codec::{self, Loaded};
+use super::saving::{remarks, result_of};
+use crate::codec::{self, Picture};
 use crate::document::command_line;
 use crate::error::Result;
-use crate::gui::app::App;
-use crate::preview::{Task, apart};
+use crate::gui::context::AppContext;
+use crate::preview::{Task, in_own_pool};
 use crate::raster::{Channels, Depth, Raster, Shape};
 
 /// With alpha only if some of it is transparent.
-pub fn picture(image: &ColorImage) -> Result<Loaded> {
+pub fn picture(image: &ColorImage) -> Result<Picture> {
     let [width, height] = image.resolution();
     Shape { width, height, channels: Channels::Rgba, depth: Depth::U8 }.checked()?;
     let samples: Vec<_> = image.pixels().iter().flat_map(|colour| colour.to_srgba_unmultiplied()).collect();
     let raster = Raster::from_samples(width, height, Channels::Rgba, &samples);
     let raster =
         if raster.has_transparency() { raster } else { raster.converted(Channels::Rgb, Depth::U8).into_owned() };
-    Ok(Loaded { picture: raster.into(), notices: Vec::new() })
+    Ok(raster.into())
 }
 
-impl App {
-    pub fn copy_result(&mut self) {
-        let Some(result) = self.processors.result().cloned() else { return };
-        let convert = move || {
-            let srgb = codec::to_srgb(&result.picture);
-            let rgba = srgb.converted(Channels::Rgba, Depth::U8);
-            Ok(ColorImage::from_rgba_unmultiplied([rgba.width(), rgba.height()], rgba.bytes()))
-        };
-        self.files.copying = Some(Task::spawn(&self.wake, |_| apart(convert)));
+#[derive(Default)]
+pub struct Clipboard {
+    copying: Option<Task<(ColorImage, Vec<String>)>>,
+}
+
+impl Clipboard {
+    pub fn is_busy(&self) -> bool {
+        self.copying.is_some()
     }
 
-    pub fn copy_command_line(&mut self) {
-        let input = self.work.image.as_deref().unwrap_or(Path::new("input.png"));
-        let output = PathBuf::from(format!("{}-result.png", self.work.stem()));
-        if let Some(line) = self.toasts.check(command_line(&self.work.steps(), input, &output)) {
-            self.ctx.copy_text(line);
-            self.toasts.tell("copied the steps as a command line");
-        }
+    pub fn copy_result(&mut self, cx: &AppContext) {
+        let Some(compute) = result_of(cx.work.export_steps(), cx) else { return };
+        let remarks = remarks(cx);
+        self.copying = Some(Task::spawn(&cx.wake, move |cancel| {
+            in_own_pool(|| {
+                let result = compute(cancel)?;
+                let srgb = codec::to_srgb(&result);
+                let rgba = srgb.converted(Channels::Rgba, Depth::U8);
+                Ok((ColorImage::from_rgba_unmultiplied([rgba.width(), rgba.height()], rgba.bytes()), remarks))
+            })
+        }));
     }
 
-    /// File managers copy a file as its name.
-    pub fn paste_text(&mut self, text: &str) {
-        match Path::new(text.trim()) {
-            path if path.is_file() => self.attempt(Intent::Open(path.into())),
-            _ => self.toasts.error("the clipboard holds no picture"),
+    pub fn receive(&mut self, cx: &AppContext) {
+        if let Some((image, remarks)) = Task::take_finished(&mut self.copying).and_then(|result| cx.check(result)) {
+            cx.egui.copy_image(image);
+            cx.tell("copied the result");
+            remarks.into_iter().for_each(|remark| cx.tell(remark));
         }
+    }
+}
+
+pub fn copy_command_line(cx: &AppContext) {
+    let document = &cx.work.document;
+    let input = document.image_path.as_deref().unwrap_or(Path::new("input.png"));
+    let output = PathBuf::from(format!("{}-result.png", document.stem()));
+    if let Some(line) = cx.check(command_line(&cx.work.export_steps(), input, &output)) {
+        cx.egui.copy_text(line);
+        cx.tell("copied the steps as a command line");
     }
 }

@@ -1,105 +1,193 @@
 //! Files on their way in and out. All reading and writing happens off the window's thread.
 
-mod browser;
-mod chooser;
 mod clipboard;
+mod figure;
 mod opening;
 mod recovery;
 mod saving;
 
 use std::path::PathBuf;
-use std::sync::mpsc::Receiver;
+use std::sync::Arc;
 
 use eframe::egui::ColorImage;
 
-use self::chooser::Chooser;
-pub use self::chooser::Purpose;
-use self::opening::Opened;
-pub use self::opening::{Intent, Project};
-pub use self::recovery::{Orphan, Recovery};
-pub use self::saving::Contents;
-use self::saving::{Capture, Saved};
-use super::app::App;
-use super::stage::Kept;
-use crate::preview::Task;
+use self::clipboard::Clipboard;
+use self::opening::Opener;
+pub use self::opening::Project;
+pub use self::recovery::AbandonedWork;
+use self::recovery::Recovery;
+use self::saving::Saver;
+pub use self::saving::{Saving, lossless_extension};
+use super::context::{AppContext, ComputeRequest, DocumentId, Kernel, ViewChange};
+use super::dialogs::{DialogRequest, Purpose};
+use super::messages::Message;
+use crate::codec::Dump;
+use crate::document::Recipe;
 
-#[derive(Default)]
+/// Something that takes the place of what is open.
+#[derive(Clone)]
+pub enum Intent {
+    /// A picture, a folder, a project, a recipe, a kernel or a raw dump.
+    Open(PathBuf),
+    Paste(Arc<ColorImage>),
+    Sample,
+    /// To a picture that was left behind.
+    Return(DocumentId),
+    /// The user has agreed to lose the work of the documents in `given_up`.
+    Quit {
+        given_up: Vec<DocumentId>,
+    },
+}
+
+impl Intent {
+    pub const QUIT: Self = Self::Quit { given_up: Vec::new() };
+}
+
+pub enum FileRequest {
+    /// Asks first if work would be lost.
+    Attempt(Intent),
+    /// Opens a project or a recipe in place of steps that the user has agreed to lose.
+    OpenDiscarding(PathBuf),
+    OpenProject(Box<Project>),
+    Walk(isize),
+    Compare {
+        pane: usize,
+        path: PathBuf,
+        dump: Option<Dump>,
+    },
+    /// To its project's file, or else to one that the user is asked for.
+    SaveProject {
+        document: DocumentId,
+        then: Option<Intent>,
+    },
+    Save(PathBuf, Saving),
+    CopyResult,
+    CopyCommandLine,
+    /// Gives up opening and copying. Saves go on, since Esc is pressed for many reasons.
+    Stop,
+    StopSaving,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Activity {
+    Saving,
+    Opening,
+    Copying,
+}
+
 pub struct Files {
-    pub chooser: Option<Chooser>,
-    /// Cleared once the system has turned out to have none.
-    system_dialogs: bool,
-    /// Where the last file was chosen.
-    folder: Option<PathBuf>,
-    loading: Option<Task<Opened>>,
-    /// How far the arrow keys have gone from the open picture.
-    walked: isize,
-    /// How far from it the picture that is being loaded lies.
-    walking: Option<isize>,
-    comparing: Option<Task<(usize, Kept)>>,
-    copying: Option<Task<ColorImage>>,
-    saving: Vec<Task<Saved>>,
-    /// Closes when the last of them ends.
-    last_save: Option<Receiver<()>>,
-    /// What waits for the saves to end.
-    after_saving: Option<Intent>,
-    capture: Option<Capture>,
+    opener: Opener,
+    saver: Saver,
+    clipboard: Clipboard,
+    recovery: Recovery,
 }
 
 impl Files {
-    pub fn new(system_dialogs: bool) -> Self {
-        Self { system_dialogs, ..Self::default() }
+    pub fn new(recovery_folder: Option<PathBuf>, cx: &AppContext) -> Self {
+        let recovery = Recovery::new(recovery_folder);
+        recovery.find_abandoned().into_iter().for_each(|work| cx.send(DialogRequest::Recover(work)));
+        Self { opener: Opener::default(), saver: Saver::default(), clipboard: Clipboard::default(), recovery }
     }
 
-    pub fn is_loading(&self) -> bool {
-        self.loading.is_some() || self.comparing.is_some()
-    }
-
-    pub fn is_capturing(&self) -> bool {
-        self.capture.is_some()
-    }
-
-    pub fn activity(&self) -> Option<&'static str> {
+    pub fn activity(&self) -> Option<Activity> {
         let all = [
-            (!self.saving.is_empty(), "Saving…"),
-            (self.is_loading(), "Opening…"),
-            (self.copying.is_some(), "Copying…"),
+            (self.saver.is_busy(), Activity::Saving),
+            (self.opener.is_busy(), Activity::Opening),
+            (self.clipboard.is_busy(), Activity::Copying),
         ];
-        all.into_iter().find(|(is_under_way, _)| *is_under_way).map(|(_, words)| words)
+        all.into_iter().find(|(is_under_way, _)| *is_under_way).map(|(_, activity)| activity)
     }
 
-    pub fn stop(&mut self) {
-        (self.loading, self.comparing, self.copying, self.after_saving) = (None, None, None, None);
-        (self.walked, self.walking) = (0, None);
-        self.saving.iter().for_each(Task::cancel);
+    /// Whether anything is being read or written, but for a picture that waits for a dialog to close.
+    pub fn is_busy(&self, cx: &AppContext) -> bool {
+        let is_waiting =
+            |activity: &Activity| *activity == Activity::Opening && cx.is_modal && cx.work.picture().is_some();
+        self.activity().filter(|activity| !is_waiting(activity)).is_some() || self.recovery.is_busy()
     }
 
-    /// For when the window has gone, and there is nobody to tell how a save went.
-    pub fn finish_saving(&mut self) {
-        self.saving.drain(..).for_each(|save| _ = save.wait());
+    /// Whether a picture is on its way that will take the open one's place.
+    pub fn is_loading(&self) -> bool {
+        self.opener.is_loading()
+    }
+
+    pub fn handle(&mut self, request: FileRequest, cx: &AppContext) {
+        match request {
+            FileRequest::Attempt(intent) => self.attempt(intent, cx),
+            FileRequest::OpenDiscarding(path) => self.opener.open(path, Some(cx.work.chain().clone()), cx),
+            FileRequest::OpenProject(project) => self.opener.open_project(*project, cx),
+            FileRequest::Walk(offset) => self.opener.walk(offset, cx),
+            FileRequest::Compare { pane, path, dump } => self.opener.compare_with(pane, path, dump, cx),
+            FileRequest::SaveProject { document, then } => {
+                match cx.work.find(document).and_then(|found| found.project.clone()) {
+                    Some(file) => self.saver.save(file.path, Saving::Project { document, replaces: false, then }, cx),
+                    None => cx.send(Purpose::Project { document, then }),
+                }
+            }
+            FileRequest::Save(path, saving) => self.saver.save(path, saving, cx),
+            FileRequest::CopyResult => self.clipboard.copy_result(cx),
+            FileRequest::CopyCommandLine => clipboard::copy_command_line(cx),
+            FileRequest::Stop => {
+                self.opener = Opener::default();
+                self.clipboard = Clipboard::default();
+                self.saver.waiting = None;
+            }
+            FileRequest::StopSaving => self.saver.stop(),
+        }
+    }
+
+    /// Another picture loses nothing: the steps go along, and the marks stay with their own.
+    fn attempt(&mut self, intent: Intent, cx: &AppContext) {
+        let open = &cx.work.document;
+        let ask = |document, intent| cx.send(DialogRequest::Unsaved(document, intent));
+        match intent {
+            // A save may be writing the very file that is to be opened, and it settles what is unsaved.
+            intent if self.saver.is_busy() => self.saver.waiting = Some(intent),
+            Intent::Quit { ref given_up } => {
+                match cx.work.unsaved().find(|document| !given_up.contains(&document.id)) {
+                    Some(document) => ask(document.id, intent),
+                    None => cx.send(Message::Close),
+                }
+            }
+            Intent::Open(path) if Kernel::is_named_like_one(&path) => open_kernel(path, false, cx),
+            Intent::Open(path) if Dump::is_named_like_one(&path) && open.picture.is_some() => {
+                cx.send(DialogRequest::Dump { pane: 0, path });
+            }
+            Intent::Open(ref path)
+                if Recipe::is_named_like_one(path) && open.is_unsaved() && open.picture.is_some() =>
+            {
+                ask(open.id, intent);
+            }
+            Intent::Open(path) => self.opener.open(path, None, cx),
+            Intent::Paste(image) => self.opener.paste(image, cx),
+            Intent::Sample => self.opener.open_sample(cx),
+            Intent::Return(document) => self.opener.return_to(document, cx),
+        }
+    }
+
+    /// Picks up finished work.
+    pub fn receive(&mut self, cx: &AppContext) {
+        self.saver.receive(cx);
+        self.clipboard.receive(cx);
+        // A dialog is about the picture that was on the screen when it opened, and a save must
+        // report on that one too, so the next picture waits for both.
+        let is_held_back = cx.work.picture().is_some() && (cx.is_modal || self.saver.is_busy());
+        if !is_held_back && let Some(folder) = self.opener.receive(cx) {
+            self.recovery.adopt(folder);
+        }
+    }
+
+    pub fn keep_for_recovery(&mut self, cx: &AppContext) {
+        self.recovery.follow(&cx.work, &cx.wake);
+    }
+
+    /// For when the window has gone. `was_agreed` if the user was asked about unsaved work.
+    pub fn finish(&mut self, cx: &AppContext, was_agreed: bool) {
+        self.saver.wait();
+        if was_agreed { self.recovery.clear() } else { self.recovery.flush(&cx.work, &cx.wake) }
     }
 }
 
-impl App {
-    pub fn receive_files(&mut self) {
-        if let Some(result) = Task::take_finished(&mut self.files.loading) {
-            let further = self.files.walking.take().map_or(0, |distance| self.files.walked - distance);
-            if let Some(opened) = self.toasts.check(result) {
-                self.adopt(opened);
-                self.files.walked = further;
-            }
-            if further != 0 {
-                self.walk(0);
-            }
-        }
-        if let Some((side, file)) =
-            Task::take_finished(&mut self.files.comparing).and_then(|result| self.toasts.check(result))
-        {
-            self.stage.sides.set_file(side, file);
-        }
-        if let Some(image) = Task::take_finished(&mut self.files.copying).and_then(|result| self.toasts.check(result)) {
-            self.ctx.copy_image(image);
-            self.toasts.tell("copied the result");
-        }
-        self.receive_saves();
-    }
+pub fn open_kernel(path: PathBuf, is_new: bool, cx: &AppContext) {
+    cx.send(ComputeRequest::OpenKernel { path, is_new });
+    cx.send(ViewChange::UsualPanes);
 }

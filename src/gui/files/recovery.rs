@@ -1,124 +1,167 @@
-//! Unsaved work, kept on disk in case of a crash. Each window has a folder and holds the lock in
-//! it, so a folder whose lock is free was left by a window that never closed.
+//! Unsaved work, kept on disk in case of a crash. Each window has a folder with a project for each
+//! unsaved picture, and holds the lock in it. So a folder whose lock is free was left by a window
+//! that never closed.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::Project;
-use crate::codec::{self, Picture};
+use super::saving::lossless_extension;
+use crate::codec::{self, Picture, SaveOptions};
 use crate::document::{Chain, Recipe};
 use crate::error::{Error, Result};
-use crate::gui::work::Work;
-use crate::preview::{Derived, Wake};
+use crate::gui::context::{Document, Work};
+use crate::preview::{AsyncCache, Wake};
 
 const LOCK: &str = "lock";
-const PROJECT: &str = "work.diptych";
 
 pub struct Recovery {
     root: Option<PathBuf>,
     /// Made when there is first something to keep.
-    own: Option<Claim>,
-    has_written: bool,
-    written: Derived<Option<(u64, Chain)>, ()>,
+    own: Option<LockedFolder>,
+    written: AsyncCache<Vec<Entry>, ()>,
 }
 
-/// A folder whose lock is held.
-struct Claim {
-    folder: PathBuf,
+/// One unsaved document, as its file is to have it.
+#[derive(Clone, PartialEq)]
+struct Entry {
+    /// The open document's comes first in the alphabet.
+    file_name: String,
+    id: u64,
+    image_path: Option<PathBuf>,
+    chain: Chain,
+}
+
+pub struct LockedFolder {
+    path: PathBuf,
     lock: File,
 }
 
-/// Work that an earlier window left behind.
-pub struct Orphan {
-    claim: Claim,
-    pub project: Project,
+/// What an earlier window left behind. Dropping it leaves it for the next start.
+pub struct AbandonedWork {
+    pub(super) folder: LockedFolder,
+    /// Each picture with its chain, the one that was open first. Never empty when it is offered.
+    pub projects: Vec<(PathBuf, Chain)>,
 }
 
-impl Claim {
-    fn take(folder: PathBuf) -> Option<Self> {
-        let lock = File::create(folder.join(LOCK)).ok()?;
-        lock.try_lock().ok().map(|()| Self { folder, lock })
+impl LockedFolder {
+    fn take(path: PathBuf) -> Option<Self> {
+        let lock = File::create(path.join(LOCK)).ok()?;
+        lock.try_lock().ok().map(|()| Self { path, lock })
+    }
+
+    pub(super) fn holds(&self, path: &Path) -> bool {
+        self.path.canonicalize().is_ok_and(|folder| path.starts_with(folder))
     }
 
     fn remove(self) {
         drop(self.lock);
         // What cannot be removed now is tried again at the next start.
-        let _ = std::fs::remove_dir_all(self.folder);
+        let _ = std::fs::remove_dir_all(self.path);
     }
 }
 
-impl Orphan {
+impl AbandonedWork {
+    fn read(folder: LockedFolder) -> Option<Self> {
+        let files = projects_in(&folder.path).ok()?;
+        if files.is_empty() {
+            folder.remove();
+            return None;
+        }
+        // One that does not read may be a newer version's, and the folder is left for that.
+        let read = |file: &PathBuf| {
+            let Recipe { image, chain } = Recipe::load(file).ok()?;
+            image.map(|image| (image.canonicalize().unwrap_or(image), chain))
+        };
+        Some(Self { projects: files.iter().map(read).collect::<Option<_>>()?, folder })
+    }
+
     pub fn discard(self) {
-        self.claim.remove();
+        self.folder.remove();
     }
 }
 
 impl Recovery {
     pub fn new(root: Option<PathBuf>) -> Self {
-        Self { root, own: None, has_written: false, written: Derived::default() }
+        Self { root, own: None, written: AsyncCache::default() }
     }
 
-    pub fn find_orphan(&self) -> Option<Orphan> {
+    pub fn find_abandoned(&self) -> Option<AbandonedWork> {
         let folders = self.root.as_ref()?.read_dir().ok()?.flatten().map(|entry| entry.path());
-        folders.filter_map(Claim::take).find_map(|claim| match Recipe::load(&claim.folder.join(PROJECT)) {
-            Ok(Recipe { image: Some(image), chain }) => {
-                let image = image.canonicalize().unwrap_or(image);
-                Some(Orphan { claim, project: Project { path: None, chain, image, is_changed: true } })
-            }
-            // One that does not read may be a newer version's, and is left for that.
-            _ if claim.folder.join(PROJECT).exists() => None,
-            _ => {
-                claim.remove();
-                None
-            }
-        })
+        folders.filter_map(LockedFolder::take).find_map(AbandonedWork::read)
     }
 
-    /// Takes the folder over, for it may hold the only copy of a pasted picture.
-    pub fn adopt(&mut self, orphan: Orphan) -> Project {
-        self.clear();
-        self.own = Some(orphan.claim);
-        orphan.project
-    }
-
-    /// Whether a picture lies here, and so will be gone when the window closes.
-    pub fn holds(&self, path: &Path) -> bool {
-        self.own.as_ref().and_then(|own| own.folder.canonicalize().ok()).is_some_and(|folder| path.starts_with(folder))
+    /// Takes over the folder of work that is back in the window.
+    pub fn adopt(&mut self, folder: LockedFolder) {
+        self.written = AsyncCache::default();
+        self.own.replace(folder).into_iter().for_each(LockedFolder::remove);
     }
 
     /// Keeps the folder in step with each finished edit.
     pub fn follow(&mut self, work: &Work, wake: &Wake) {
-        let Some(source) = &work.source else { return };
-        let unsaved = work.is_unsaved().then(|| (source.exhibit.id, work.history.present().clone()));
+        let entry = |document: &Document| {
+            let rank = if document.id == work.document.id { "open" } else { "other" };
+            Entry {
+                file_name: format!("{rank}-{}-{}.diptych", std::process::id(), document.id.0),
+                id: document.id.0,
+                image_path: document.image_path.clone(),
+                chain: document.history.present().clone(),
+            }
+        };
+        let entries: Vec<_> = work.unsaved().map(entry).collect();
         // Tried once: where nothing can be written, the window works without this safety net.
-        if let Some(root) = self.root.take_if(|_| unsaved.is_some() && self.own.is_none()) {
+        if let Some(root) = self.root.take_if(|_| !entries.is_empty() && self.own.is_none()) {
             let folder = std::fs::create_dir_all(&root).and_then(|()| tempfile::tempdir_in(&root));
-            self.own = folder.ok().and_then(|folder| Claim::take(folder.keep()));
+            self.own = folder.ok().and_then(|folder| LockedFolder::take(folder.keep()));
         }
-        // An adopted folder stays as it is until its work is back in the window.
-        self.has_written |= unsaved.is_some();
-        let Some(folder) = self.own.as_ref().filter(|_| self.has_written).map(|own| own.folder.clone()) else { return };
-        let (image, exhibit) = (work.image.clone(), source.exhibit.clone());
-        self.written.request(unsaved.clone(), wake, move |_| match unsaved {
-            Some((id, chain)) => write(&folder, image, id, &exhibit.picture, chain),
-            None => std::fs::remove_file(folder.join(PROJECT)).map_err(|cause| Error::save(&folder, cause)),
+        let Some(folder) = self.own.as_ref().map(|own| own.path.clone()) else { return };
+        self.written.collect();
+        let written = self.written.latest().map_or(&[][..], |(entries, ())| entries);
+        let picture = |document: &Document| document.picture.as_ref().map(|picture| picture.image.picture.clone());
+        let all = entries.iter().cloned().zip(work.unsaved().map(picture));
+        let changed: Vec<_> = all.filter(|(entry, _)| !written.contains(entry)).collect();
+        let names: Vec<_> = entries.iter().map(|entry| folder.join(&entry.file_name)).collect();
+        self.written.request(entries, wake, move |_| {
+            changed.into_iter().try_for_each(|(entry, picture)| write(&folder, entry, picture))?;
+            // Only now, so that a crash in between loses nothing.
+            let remove_stale =
+                || projects_in(&folder)?.iter().filter(|file| !names.contains(file)).try_for_each(std::fs::remove_file);
+            remove_stale().map_err(|cause| Error::save(&folder, cause))
         });
     }
 
-    pub fn clear(&mut self) {
-        self.own.take().into_iter().for_each(Claim::remove);
+    /// Returns once the folder holds all the unsaved work.
+    pub fn flush(&mut self, work: &Work, wake: &Wake) {
+        self.written.wait();
+        self.follow(work, wake);
+        self.written.wait();
     }
 
-    #[cfg(test)]
+    pub fn clear(&mut self) {
+        self.written.wait();
+        self.own.take().into_iter().for_each(LockedFolder::remove);
+    }
+
     pub fn is_busy(&self) -> bool {
         self.written.is_running()
     }
 }
 
-fn write(folder: &Path, image: Option<PathBuf>, id: u64, picture: &Picture, chain: Chain) -> Result<()> {
-    let copy = folder.join(format!("picture-{}-{id}.png", std::process::id()));
-    if image.is_none() && !copy.exists() {
-        codec::save(&copy, picture, &Default::default())?;
+fn projects_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let all = folder.read_dir()?.flatten().map(|entry| entry.path());
+    let mut projects: Vec<_> = all.filter(|path| Recipe::is_named_like_one(path)).collect();
+    projects.sort();
+    Ok(projects)
+}
+
+/// A picture that has no file of its own is copied into the folder, once.
+fn write(folder: &Path, entry: Entry, picture: Option<Picture>) -> Result<()> {
+    let mut image = entry.image_path;
+    if let (None, Some(picture)) = (&image, picture) {
+        let copy = folder.join(format!("picture-{}-{}.{}", std::process::id(), entry.id, lossless_extension(&picture)));
+        if !copy.exists() {
+            codec::save(&copy, &picture, &SaveOptions::default())?;
+        }
+        image = Some(copy);
     }
-    Recipe { image: image.or(Some(copy)), chain }.save(&folder.join(PROJECT))
+    Recipe { image, chain: entry.chain }.save(&folder.join(entry.file_name))
 }

@@ -3,53 +3,49 @@
 use eframe::egui::{Frame, Label, RichText, Slider, Stroke, Ui, vec2};
 
 use crate::error::Error;
-use crate::gui::app::App;
-use crate::gui::files::Purpose;
-use crate::gui::kernel::Kernel;
+use crate::gui::context::{AppContext, ComputeRequest, Kernel};
+use crate::gui::dialogs::Purpose;
 use crate::gui::theme::{GAP, RADIUS, palette};
 use crate::gui::widgets::{from_right, icon_button, note, one_line, remainder, section_title, strong};
 use crate::gui::{icons, text};
 use crate::lab::{LIBRARY_VARIABLE, Trial};
 
-impl App {
-    pub(super) fn kernel_card(&mut self, ui: &mut Ui) {
-        let Some(kernel) = &mut self.kernel else { return };
-        let colours = palette(ui);
-        section_title(ui, "Your kernel");
-        let frame = Frame::new().fill(colours.card).stroke(Stroke::new(1.0, colours.line)).corner_radius(RADIUS + 2);
-        let (mut is_closed, mut wants_compiler) = (false, false);
-        frame.inner_margin(vec2(GAP, 6.0)).show(ui, |ui| {
-            from_right(ui, |ui| {
-                is_closed = icon_button(ui, icons::CLOSE, "Close the kernel", false).clicked();
-                remainder(ui, |ui| one_line(ui, strong(text::file_name(&kernel.path))));
-            });
-            ui.label(note("It takes the last step's place, and runs again when you save it."));
-            sliders(ui, kernel);
-            if let Some(error) = &kernel.error {
-                let words = if *error == Error::Cancelled { "Stopped.".into() } else { error.to_string() };
-                wrapped(ui, RichText::new(&words).small().color(colours.warning));
-                wants_compiler = (words.contains(LIBRARY_VARIABLE) || words.contains("NVRTC library"))
-                    && ui.button("Find NVRTC…").clicked();
+pub fn card(ui: &mut Ui, cx: &AppContext) {
+    let Some(kernel) = &cx.compute.kernel else { return };
+    let colours = palette(ui);
+    section_title(ui, "Your kernel");
+    let frame = Frame::new().fill(colours.card).stroke(Stroke::new(1.0, colours.line)).corner_radius(RADIUS + 2);
+    frame.inner_margin(vec2(GAP, 6.0)).show(ui, |ui| {
+        from_right(ui, |ui| {
+            if icon_button(ui, icons::CLOSE, "Close the kernel", false).clicked() {
+                cx.send(ComputeRequest::CloseKernel);
             }
-            if let Some(shown) = &kernel.shown {
-                ui.multiply_opacity(if kernel.error.is_some() { 0.5 } else { 1.0 });
-                figures(ui, &shown.trial);
-            }
+            remainder(ui, |ui| one_line(ui, strong(text::file_name(&kernel.path))));
         });
-        ui.add_space(GAP);
-        if is_closed {
-            self.kernel = None;
-        } else if wants_compiler {
-            self.choose(Purpose::Nvrtc);
+        ui.label(note("It takes the last step's place, and runs again when you save it."));
+        sliders(ui, cx, kernel);
+        if let Some(error) = &kernel.error {
+            let words = if *error == Error::Cancelled { "Stopped.".into() } else { error.to_string() };
+            wrapped(ui, RichText::new(&words).small().color(colours.warning));
+            if (words.contains(LIBRARY_VARIABLE) || words.contains("NVRTC library"))
+                && ui.button("Find NVRTC…").clicked()
+            {
+                cx.send(Purpose::Nvrtc);
+            }
         }
-    }
+        if let Some(shown) = &kernel.shown {
+            ui.multiply_opacity(if kernel.error.is_some() { 0.5 } else { 1.0 });
+            figures(ui, &shown.trial);
+        }
+    });
+    ui.add_space(GAP);
 }
 
 fn wrapped(ui: &mut Ui, words: RichText) {
     ui.add(Label::new(words).wrap());
 }
 
-fn sliders(ui: &mut Ui, kernel: &mut Kernel) {
+fn sliders(ui: &mut Ui, cx: &AppContext, kernel: &Kernel) {
     for slider in kernel.source.iter().flat_map(|source| &source.sliders) {
         let moved = kernel.sliders.iter().position(|(name, _)| *name == slider.name);
         let before = moved.map_or(slider.default, |index| kernel.sliders[index].1);
@@ -66,12 +62,12 @@ fn sliders(ui: &mut Ui, kernel: &mut Kernel) {
             }
             remainder(ui, |ui| one_line(ui, &slider.name));
         });
-        (ui.spacing_mut().slider_width, ui.spacing_mut().interact_size.y) = (ui.available_width() - 64.0, 16.0);
+        ui.spacing_mut().slider_width = ui.available_width() - 64.0;
+        ui.spacing_mut().interact_size.y = 16.0;
         let control = Slider::new(&mut value, slider.min..=slider.max).max_decimals(3).trailing_fill(true);
         ui.add(if slider.whole { control.integer() } else { control }).accessible_name(&slider.name);
         if value != before {
-            kernel.sliders.retain(|(name, _)| *name != slider.name);
-            kernel.sliders.extend((value != slider.default).then(|| (slider.name.clone(), value)));
+            cx.send(ComputeRequest::KernelSlider(slider.name.clone(), (value != slider.default).then_some(value)));
         }
     }
 }

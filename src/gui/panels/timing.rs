@@ -6,12 +6,11 @@ use eframe::egui::{Align, Color32, Layout, Rect, RichText, Role, Sense, Ui, Widg
 
 use super::inspector::{chart_area, heading, placeholder};
 use crate::engine::Timings;
-use crate::gui::app::App;
 use crate::gui::commands::Command;
-use crate::gui::processors::Lane;
+use crate::gui::context::{AppContext, Lane};
 use crate::gui::text;
 use crate::gui::theme::{GAP, palette};
-use crate::gui::widgets::{note, one_line, strong, within};
+use crate::gui::widgets::{command_button, note, one_line, strong, within};
 
 const BAR_HEIGHT: f32 = 14.0;
 const LANE_HEIGHT: f32 = 48.0;
@@ -26,33 +25,33 @@ fn parts(ui: &Ui, timings: &Timings, titles: &[&'static str]) -> Vec<(&'static s
     transfer("Upload", timings.upload).into_iter().chain(steps).chain(transfer("Download", timings.download)).collect()
 }
 
-impl App {
-    pub(super) fn timing(&mut self, ui: &mut Ui) {
-        let model = self.processors.cpu.result().and_then(|result| result.model).map(|times| {
-            let [encoding, prompts] = [times.encoding, times.prompts].map(text::duration);
-            format!("Model: encoding {encoding} · prompts {prompts}")
+pub fn show(ui: &mut Ui, cx: &AppContext) {
+    let processors = &cx.compute.processors;
+    let model = processors.cpu.result().and_then(|result| result.model).map(|times| {
+        let [encoding, prompts] = [times.encoding, times.prompts].map(text::duration);
+        format!("Model: encoding {encoding} · prompts {prompts}")
+    });
+    heading(ui, "Time", &model.unwrap_or_default(), |ui| command_button(ui, cx, Command::Sweep, "Over sizes…"));
+    if cx.work.steps().is_empty() {
+        return placeholder(ui, "Each step's time shows here");
+    }
+    let rect = chart_area(ui).shrink2(vec2(GAP, GAP * 1.5));
+    let totals = processors.lanes().flat_map(|lane| &lane.timings).map(|(timings, _)| timings.total());
+    let longest = totals.max().unwrap_or_default().max(Duration::from_nanos(1));
+    for (row, (name, lane)) in
+        [("CPU", Some(&processors.cpu)), ("GPU", processors.gpu.as_ref())].into_iter().enumerate()
+    {
+        let top = rect.top() + row as f32 * LANE_HEIGHT;
+        let place = Rect::from_x_y_ranges(rect.x_range(), top..=top + 2.0 * BAR_HEIGHT + GAP);
+        let (label, bar) = place.split_left_right_at_x(rect.left() + 38.0);
+        within(ui, label, Layout::default(), |ui| match lane {
+            Some(lane) => ui.label(strong(name)).on_hover_text(&lane.name),
+            None => ui.label(strong(name).weak()),
         });
-        heading(ui, "Time", &model.unwrap_or_default(), |ui| self.command_button(ui, Command::Sweep, "Over sizes…"));
-        if self.work.steps().is_empty() {
-            return placeholder(ui, "Each step's time shows here");
-        }
-        let rect = chart_area(ui).shrink2(vec2(GAP, GAP * 1.5));
-        let totals = self.processors.lanes().flat_map(|lane| &lane.timings).map(|(timings, _)| timings.total());
-        let longest = totals.max().unwrap_or_default().max(Duration::from_nanos(1));
-        for (row, (name, lane)) in
-            [("CPU", Some(&self.processors.cpu)), ("GPU", self.processors.gpu.as_ref())].into_iter().enumerate()
-        {
-            let top = rect.top() + row as f32 * LANE_HEIGHT;
-            let place = Rect::from_x_y_ranges(rect.x_range(), top..=top + 2.0 * BAR_HEIGHT + GAP);
-            let (label, bar) = place.split_left_right_at_x(rect.left() + 38.0);
-            within(ui, label, Layout::default(), |ui| {
-                ui.label(if lane.is_some() { strong(name) } else { strong(name).weak() })
-            });
-            within(ui, bar, Layout::default(), |ui| match (lane, &self.processors.card) {
-                (Some(lane), _) => lane_bar(ui, name, lane, longest),
-                (None, why) => _ = ui.label(note(why.as_ref().err().map(text::sentence).unwrap_or_default())),
-            });
-        }
+        within(ui, bar, Layout::default(), |ui| match (lane, &processors.card) {
+            (Some(lane), _) => lane_bar(ui, name, lane, longest),
+            (None, why) => _ = ui.label(note(why.as_ref().err().map(text::sentence).unwrap_or_default())),
+        });
     }
 }
 
@@ -62,7 +61,9 @@ fn lane_bar(ui: &mut Ui, name: &str, lane: &Lane, longest: Duration) {
         ui.multiply_opacity(0.4);
     }
     let (upper, lower) = ui.max_rect().split_top_bottom_at_y(ui.max_rect().top() + BAR_HEIGHT + 2.0);
-    let (parts, room, mut left) = (parts(ui, timings, titles), upper.width() - 64.0, upper.left());
+    let parts = parts(ui, timings, titles);
+    let room = upper.width() - 64.0;
+    let mut left = upper.left();
     for (index, (title, time, colour)) in parts.iter().enumerate() {
         let width = (room * time.div_duration_f32(longest)).max(2.0);
         let part = Rect::from_x_y_ranges(left..=left + width - 1.0, upper.shrink(1.0).y_range());

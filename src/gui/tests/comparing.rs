@@ -54,7 +54,7 @@ fn a_pinned_result_is_measured_against_another_setting() {
     window.slide("Sigma", &[0.6]);
     let psnr = crate::compare::difference(&pinned, &window.result(), Default::default()).unwrap().psnr.unwrap();
     window.expect(&format!("PSNR {psnr:.1} dB · SSIM 0."));
-    window.menu(&["First pane: Pinned", "CPU"]);
+    window.menu(&["First pane: Pinned", "Result"]);
     window.expect("Identical");
 }
 
@@ -77,9 +77,9 @@ fn the_difference_from_a_file_is_mapped_and_its_worst_pixel_found() {
     window.expect("3+ levels");
 
     window.click("Go to the worst pixel");
-    window.hover(window.app().stage.views[0].clip.center());
+    window.hover(window.app().viewer.layout.views[0].clip.center());
     let readout = window.text("x 130").unwrap();
-    assert!(readout.contains("y 20") && readout.contains("File  70") && readout.contains("CPU  30"), "{readout}");
+    assert!(readout.contains("y 20") && readout.contains("File  70") && readout.contains("Result  30"), "{readout}");
 }
 
 #[test]
@@ -120,21 +120,15 @@ fn pictures_past_the_texture_limit_show_whole() {
         let ends =
             [0.01, 0.99].map(|along| window.colour_at(1, if width > height { [along, 0.5] } else { [0.5, along] })[0]);
         assert_eq!(ends, [200, 90], "{width}×{height}");
-        let [top, bottom] = [0, 1].map(|view| window.app().stage.views[view].clip.top());
+        let [top, bottom] = [0, 1].map(|view| window.app().viewer.layout.views[view].clip.top());
         assert_eq!(top < bottom, height == 2, "only a wide picture is stacked");
     }
 }
 
 #[test]
-fn the_sweep_and_the_view_are_exported() {
+fn the_sweep_is_exported() {
     let mut window = Window::new();
     window.click("Add Resize");
-    window.menu(&["File", "Export this view…"]);
-    let view = read(&window.choose("view.png"));
-    assert_eq!(view.width() as f32, window.app().stage.area.width());
-    let middle = window.point(1, [0.5; 2]) - window.app().stage.area.min;
-    assert!(view.sample(middle.x as usize, middle.y as usize, 0).abs_diff(ORANGE.into()) < 3);
-
     window.key(Key::T);
     window.until(|window| window.text("Measured on the CPU alone").is_some());
     window.click("Export CSV…");
@@ -143,4 +137,33 @@ fn the_sweep_and_the_view_are_exported() {
     window.click("Export JSON…");
     let json: serde_json::Value = serde_json::from_slice(&std::fs::read(window.choose("times.json")).unwrap()).unwrap();
     assert_eq!(json["results"].as_array().unwrap().len(), csv.lines().count() - 1);
+}
+
+#[test]
+fn the_headers_say_what_differs_in_any_step() {
+    let mut window = Window::new();
+    window.menu(&["Add Blur", "Add Sobel", "Pin this result", "Blur step"]);
+    window.enter("Sigma value", "7");
+    let captions = |window: &Window| window.cx().panes.as_ref().unwrap().images.clone().map(|pane| pane.caption);
+    assert_eq!(captions(&window), ["Blur sigma 2", "Blur sigma 7"]);
+    window.click("Blur on");
+    assert_eq!(captions(&window), ["Blur", "No Blur"]);
+    window.expect("No Blur");
+}
+
+#[test]
+fn a_cutout_is_not_measured_against_its_photo() {
+    let mut window = Window::new();
+    window.cut_out_the_disc();
+    window.expect("Second pane: Result");
+    assert!(window.text("differ").is_none() && window.text("PSNR").is_none());
+}
+
+#[test]
+fn a_message_stands_clear_of_the_legend() {
+    let mut window = Window::new();
+    window.menu(&["Add Blur", "Difference"]);
+    window.keys(CTRL, Key::S);
+    window.choose("out.png");
+    assert!(window.control("Dismiss").rect().bottom() < window.control("Go to the worst pixel").rect().top());
 }

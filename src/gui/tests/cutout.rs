@@ -4,7 +4,7 @@ use super::driver::*;
 use crate::raster::Channels;
 
 fn rectangle(window: &Window) -> [f64; 4] {
-    let link = window.app().work.chain.links.iter().find(|link| link.is_cutout());
+    let link = window.work().chain().links.iter().find(|link| link.strokes_param().is_some());
     link.unwrap().rectangle([160.0, 120.0]).unwrap()
 }
 
@@ -25,7 +25,7 @@ pub fn saves_what_the_command_line_saves(gpu: bool) -> Window {
     window.keys(CTRL, Key::S);
     let (saved, expected) = (window.choose("window.png"), window.path("command.png"));
 
-    let feather = window.app().work.steps()[0].settings.get("feather").unwrap().to_string();
+    let feather = window.work().steps()[0].settings.get("feather").unwrap().to_string();
     assert_ne!(feather, "0");
     command_line(&[
         &"cutout",
@@ -169,27 +169,34 @@ fn the_keyboard_alone_draws_a_rectangle() {
 }
 
 #[test]
-fn exports_are_the_mask_or_the_cropped_object_in_the_chosen_format() {
+fn a_stroke_on_a_cropped_result_lands_where_it_is_drawn() {
     let mut window = Window::new();
     window.cut_out_the_disc();
-    let mut export = |choices: &[&str], name: &str| {
-        window.keys(CTRL, Key::E);
-        window.menu(choices);
-        window.click("Choose a file…");
-        window.choose(name)
-    };
-    let mask = read(&export(&["The mask"], "mask.png"));
-    assert_eq!((mask.shape().channels, mask.sample(80, 60, 0), mask.sample(0, 0, 0)), (Channels::Grey, 255, 0));
-    let cropped = read(&export(&["Cropped to the object", "TIFF"], "cropped").with_extension("tif"));
-    assert!((59..66).contains(&cropped.width()), "{cropped:?}");
+    window.click("Crop to object");
+    let tight = window.result().width();
+    window.key(Key::K);
+    window.drag_on(1, &[corner(20.0, 50.0), corner(20.0, 70.0)]);
+    assert_eq!(window.result().sample(20, 60, 3), 255);
+    window.keys(CTRL, Key::S);
+    let saved = read(&window.choose("cropped.png"));
+    window.key(Key::R);
+    assert!(saved == window.result() && (tight + 20..120).contains(&saved.width()), "{saved:?}");
+}
 
-    let sizes = ["10", "100"].map(|quality| {
-        window.keys(CTRL, Key::E);
-        window.click("JPEG");
-        window.enter("JPEG quality", quality);
-        window.click("Choose a file…");
-        window.choose(quality).with_extension("jpg").metadata().unwrap().len()
-    });
-    assert!(sizes[0] < sizes[1]);
-    window.expect("laid over white");
+#[test]
+fn a_background_is_typed_in_hex_picked_or_taken_from_the_picture() {
+    let mut window = Window::new();
+    let background = |window: &Window| [0, 1, 2].map(|channel| window.result().sample(0, 0, channel));
+    window.cut_out_the_disc();
+    window.click("Set Background");
+    window.enter("Background in hex", "#102030");
+    assert_eq!(background(&window), [16, 32, 48]);
+    window.click("Take the background from a picture");
+    window.drag_on(0, &[corner(80.5, 60.5)]);
+    assert_eq!(background(&window), [0, 1, 2].map(|channel| disc().sample(80, 60, channel)));
+
+    window.click("Background");
+    let square = window.control("Saturation and brightness").rect();
+    window.drag(&[square.center(), square.left_top()]);
+    assert_eq!(background(&window), [255; 3]);
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use eframe::egui::{
-    ColorImage, Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Role, Vec2, ViewportCommand, ViewportId,
-    vec2,
+    ColorImage, Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Role, Vec2, ViewportCommand,
+    ViewportId, vec2,
 };
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
@@ -15,9 +15,12 @@ use tempfile::TempDir;
 use super::screen::Screen;
 use crate::cancel::Cancel;
 use crate::codec;
+use crate::document::Link;
 use crate::engine::Runner;
-use crate::gui::app::{App, Surroundings};
-use crate::ops::Step;
+use crate::gui::app::{App, Environment};
+use crate::gui::context::{AppContext, Edit, Work};
+use crate::gui::probe;
+use crate::ops::{Operation, Step};
 use crate::raster::{Channels, Raster};
 
 pub const CTRL: Modifiers = Modifiers::COMMAND;
@@ -37,7 +40,7 @@ pub fn disc() -> Raster {
 
 pub fn write(path: &Path, raster: Raster) -> PathBuf {
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-    codec::save(path, &raster.into(), &Default::default()).unwrap();
+    codec::save(path, &raster.into(), &codec::SaveOptions::default()).unwrap();
     path.into()
 }
 
@@ -93,12 +96,10 @@ impl Window {
     pub fn start(folder: Arc<TempDir>, path: Option<PathBuf>, Setup { size, scale, gpu, model }: Setup) -> Self {
         let model_folder = (!model).then(|| folder.path().join("model"));
         let recovery_folder = Some(folder.path().join(".recovery"));
-        let (surroundings, screen) = (
-            Surroundings { recovery_folder, system_dialogs: false, look_for_gpu: gpu, model_folder },
-            Screen::default(),
-        );
+        let environment = Environment { recovery_folder, look_for_gpu: gpu, model_folder, ..Environment::default() };
+        let screen = Screen::default();
         let builder = Harness::builder().with_size(size).with_pixels_per_point(scale).with_step_dt(1.0 / 60.0);
-        let harness = builder.renderer(screen.clone()).build_eframe(|creation| App::new(creation, surroundings, path));
+        let harness = builder.renderer(screen.clone()).build_eframe(|creation| App::new(creation, environment, path));
         let mut window = Self { harness, screen, commands: Vec::new(), clipboard: Vec::new(), folder };
         window.settle();
         window
@@ -106,6 +107,28 @@ impl Window {
 
     pub fn app(&self) -> &App {
         self.harness.state()
+    }
+
+    pub fn cx(&self) -> &AppContext {
+        &self.app().cx
+    }
+
+    pub fn work(&self) -> &Work {
+        &self.cx().work
+    }
+
+    /// For an operation that the window does not list. It takes effect in the next frame.
+    pub fn add(&mut self, operation: &'static Operation) {
+        self.cx().send(Edit::Add(Link::new(operation)));
+    }
+
+    pub fn has_closed(&self) -> bool {
+        self.commands.contains(&ViewportCommand::Close)
+    }
+
+    /// Ends the program as the system does, whether or not the window has agreed to close.
+    pub fn exit(mut self) {
+        eframe::App::on_exit(self.harness.state_mut(), None);
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -116,12 +139,7 @@ impl Window {
         self.harness.step();
         let output = self.harness.output();
         self.clipboard.extend(output.platform_output.commands.iter().cloned());
-        for command in output.viewport_output[&ViewportId::ROOT].commands.clone() {
-            match command {
-                ViewportCommand::Screenshot(callback) => callback.complete(Arc::new(self.screenshot())),
-                command => self.commands.push(command),
-            }
-        }
+        self.commands.extend(output.viewport_output[&ViewportId::ROOT].commands.iter().cloned());
     }
 
     pub fn send(&mut self, event: Event) {
@@ -138,26 +156,11 @@ impl Window {
         }
     }
 
-    pub fn is_busy(&self) -> bool {
-        let App { processors, files, stage, inspector, recovery, preferences, work, .. } = self.app();
-        let layers = &stage.layers;
-        let mut layers = layers.sides.iter().chain([&layers.input, &layers.difference, &layers.strokes]);
-        let on_stage = work.source.is_some() && (layers.any(|layer| layer.is_busy()) || stage.comparison.is_busy());
-        let in_inspector = preferences.inspector && inspector.histogram.is_running();
-        let with_files = files.activity().is_some() || files.is_capturing() || recovery.is_busy();
-        processors.is_working()
-            || processors.is_starting()
-            || on_stage
-            || in_inspector
-            || with_files
-            || self.app().kernel.as_ref().is_some_and(|kernel| kernel.is_working())
-    }
-
     /// Runs until all background work has reached the screen.
     pub fn settle(&mut self) {
         for _ in 0..3 {
             self.frame();
-            self.until(|window| !window.is_busy());
+            self.until(|window| !probe::is_busy(window.app()));
         }
     }
 
@@ -205,11 +208,25 @@ impl Window {
         assert!(self.text(words).is_some(), "no \"{words}\" in {:?}", self.labels());
     }
 
+    /// "Add Blur" and its like open their list first.
     pub fn click(&mut self, name: &str) {
-        self.control(name).scroll_to_me();
-        self.settle();
+        if name.starts_with("Add ") && self.harness.query_by_label(name).is_none() {
+            self.click("Add a step…");
+        }
+        self.reveal(name);
         let point = self.control(name).rect().center();
         self.drag(&[point]);
+    }
+
+    /// Scrolls until the control is in view.
+    fn reveal(&mut self, name: &str) {
+        self.control(name).scroll_to_me();
+        self.settle();
+    }
+
+    pub fn open(&mut self, name: &str) -> PathBuf {
+        self.keys(CTRL, Key::O);
+        self.choose(name)
     }
 
     pub fn menu(&mut self, names: &[&str]) {
@@ -235,8 +252,7 @@ impl Window {
 
     /// On the screen, for a place given in fractions of a view's picture.
     pub fn point(&self, view: usize, position: [f64; 2]) -> Pos2 {
-        let stage = &self.app().stage;
-        stage.placement(&stage.views[view]).on_screen(position)
+        probe::point(self.app(), view, position)
     }
 
     pub fn drag_on(&mut self, view: usize, positions: &[[f64; 2]]) {
@@ -291,17 +307,17 @@ impl Window {
     }
 
     pub fn original(&self) -> Arc<Raster> {
-        self.app().work.source.as_ref().unwrap().exhibit.raster().clone()
+        self.work().picture().unwrap().image.raster().clone()
     }
 
     pub fn result(&self) -> Arc<Raster> {
-        self.app().processors.result().expect("a result").raster().clone()
+        self.cx().compute.processors.result().expect("a result").raster().clone()
     }
 
     #[track_caller]
     pub fn expect_result_of(&self, steps: &[&str]) {
         let steps: Vec<_> = steps.iter().map(|words| Step::from_words(words).unwrap()).collect();
-        assert_eq!(self.app().work.steps(), steps);
+        assert_eq!(self.work().steps(), steps);
         assert_eq!(self.result(), fresh_run(&self.original(), &steps));
     }
 }

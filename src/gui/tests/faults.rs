@@ -6,7 +6,7 @@ use super::driver::*;
 use crate::engine::Runner;
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::ops::{GpuRun, Job, Operation, Plan};
+use crate::ops::{GpuRun, Group, Job, Operation, Plan};
 use crate::raster::Raster;
 
 /// An operation that misbehaves on the CPU as it is told to, and asks a real GPU for too much.
@@ -24,7 +24,7 @@ impl Plan for Faulty {
 
 macro_rules! faulty {
     ($run:expr) => {
-        Operation::new("faulty", "Faulty", "", crate::ops::Group::Filters, &[], |_, _| Ok(Box::new(Faulty($run))))
+        Operation::new("faulty", "Faulty", "", Group::Filters, &[], |_, _| Ok(Box::new(Faulty($run))))
     };
 }
 
@@ -37,7 +37,7 @@ fn until_cancelled(job: &Job) -> Result<Raster> {
 
 static PANICS: Operation = faulty!(|_, _| panic!("out of step"));
 
-static ENDLESS: Operation = faulty!(|_, job| until_cancelled(job));
+pub static ENDLESS: Operation = faulty!(|_, job| until_cancelled(job));
 
 /// Only a draft gets through, so it is there for as long as it takes to look.
 static ENDLESS_AT_FULL_SIZE: Operation =
@@ -51,7 +51,7 @@ pub static FAILS_ON_THE_GPU: Operation = faulty!(|input, _| match std::thread::c
 #[test]
 fn a_panic_is_one_failed_job() {
     let mut window = Window::new();
-    window.harness.state_mut().work.add(&PANICS);
+    window.add(&PANICS);
     window.settle();
     window.expect("Internal error: out of step");
     window.menu(&["Remove Faulty", "Add Blur"]);
@@ -61,7 +61,7 @@ fn a_panic_is_one_failed_job() {
 #[test]
 fn long_work_shows_progress_and_escape_stops_it() {
     let mut window = Window::new();
-    window.harness.state_mut().work.add(&ENDLESS);
+    window.add(&ENDLESS);
     window.until(|window| window.text("Progress").is_some());
     window.key(Key::Escape);
     window.expect("Stopped");
@@ -77,17 +77,17 @@ fn long_work_shows_progress_and_escape_stops_it() {
 #[test]
 fn a_lost_gpu_is_named_and_the_cpu_goes_on() {
     let mut window = Window::new();
-    let app = window.harness.state_mut();
-    app.processors.add_gpu_lane("Stand-in".into(), [Runner::cpu(), Runner::cpu()], &app.wake);
+    let cx = &mut window.harness.state_mut().cx;
+    cx.compute.processors.add_gpu_lane("Stand-in".into(), [Runner::cpu(), Runner::cpu()], &cx.wake);
     window.cut_out_the_disc();
     window.expect("Second pane: GPU");
     window.expect("Identical");
 
     let cutout = window.result();
-    window.harness.state_mut().work.add(&FAILS_ON_THE_GPU);
+    window.add(&FAILS_ON_THE_GPU);
     window.settle();
     window.expect("GPU: The GPU was lost while running.");
-    window.expect("Second pane: CPU");
+    window.expect("Second pane: Result");
     assert_eq!(window.result(), cutout);
 }
 
@@ -95,13 +95,13 @@ fn a_lost_gpu_is_named_and_the_cpu_goes_on() {
 fn a_large_picture_shows_a_marked_draft_and_saves_the_full_size() {
     let large = fresh_run(&disc().into(), &[crate::ops::testing::step("resize scale=8")]);
     let mut window = Window::showing(Raster::clone(&large), Setup::default());
-    window.harness.state_mut().work.add(&ENDLESS_AT_FULL_SIZE);
+    window.add(&ENDLESS_AT_FULL_SIZE);
     window.until(|window| window.text("Draft").is_some());
-    assert!(window.app().processors.result().is_none());
+    assert!(window.cx().compute.processors.result().is_none());
     window.key(Key::Delete);
     window.click("Add Blur");
     window.keys(CTRL, Key::S);
-    assert_eq!(read(&window.choose("full.png")), fresh_run(&large, &window.app().work.steps()));
+    assert_eq!(read(&window.choose("full.png")), fresh_run(&large, &window.work().steps()));
 }
 
 #[test]
@@ -113,8 +113,8 @@ fn a_project_whose_picture_has_moved_asks_where_it_is() {
     window.expect("cup.png");
     window.click("Find it…");
     window.choose("disc.png");
-    assert_eq!((window.result().width(), window.app().work.chain.links.len()), (120, 3));
-    assert!(window.app().work.is_unsaved());
+    assert_eq!((window.result().width(), window.work().chain().links.len()), (120, 3));
+    assert!(window.work().document.is_unsaved());
 }
 
 #[test]
@@ -137,6 +137,6 @@ fn a_file_that_cannot_be_opened_or_saved_loses_nothing() {
     window.keys(CTRL, Key::Q);
     window.click("Save project");
     window.expect("Cannot save");
-    assert!(window.app().work.is_unsaved() && !window.app().closing);
+    assert!(window.work().document.is_unsaved() && !window.has_closed());
     assert_eq!(std::fs::read_to_string(path).unwrap(), newer);
 }

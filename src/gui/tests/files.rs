@@ -2,15 +2,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use eframe::egui::{DroppedFile, Event, Key, OutputCommand, ThemePreference, ViewportCommand};
+use eframe::egui::{DroppedFile, Event, HoveredFile, Key, OutputCommand, ThemePreference};
 
 use super::driver::*;
-use crate::gui::preferences::Preferences;
+use crate::gui::app::Environment;
+use crate::gui::context::Preferences;
 use crate::ops::testing::noise;
-
-fn has_closed(window: &Window) -> bool {
-    window.commands.contains(&ViewportCommand::Close)
-}
 
 #[test]
 fn a_project_reopened_or_run_by_the_command_line_gives_the_same_bytes() {
@@ -21,10 +18,10 @@ fn a_project_reopened_or_run_by_the_command_line_gives_the_same_bytes() {
     window.menu(&["Add Blur", "Blur on", "Add Resize"]);
     window.keys(CTRL_SHIFT, Key::S);
     let (project, output) = (window.choose("disc.diptych"), window.path("run.png"));
-    assert!(!window.app().work.is_unsaved());
+    assert!(!window.work().document.is_unsaved());
 
     let reopened = Window::start(window.folder.clone(), Some(project.clone()), Setup::default());
-    assert_eq!((&reopened.app().work.chain, reopened.result()), (&window.app().work.chain, window.result()));
+    assert_eq!((&reopened.work().chain(), reopened.result()), (&window.work().chain(), window.result()));
     command_line(&[&"run", &project, &"-o", &output]);
     assert_eq!(read(&output), window.result());
 }
@@ -37,13 +34,13 @@ fn closing_asks_about_unsaved_work_and_waits_for_the_save() {
     window.click("Cancel");
     window.keys(CTRL, Key::Q);
     window.click("Save project");
-    assert!(!has_closed(&window));
+    assert!(!window.has_closed());
     let project = window.choose("kept.diptych");
-    assert!(project.exists() && has_closed(&window));
+    assert!(project.exists() && window.has_closed());
 
     let mut untouched = Window::new();
     untouched.keys(CTRL, Key::Q);
-    assert!(has_closed(&untouched));
+    assert!(untouched.has_closed());
 }
 
 #[derive(Debug)]
@@ -60,17 +57,21 @@ impl DroppedFile for Dropped {
 }
 
 #[test]
-fn a_dropped_picture_takes_over_the_steps_once_the_marks_are_given_up() {
+fn a_dropped_picture_takes_over_the_steps_and_leaves_the_marks_with_the_last() {
     let mut window = Window::new();
     window.cut_out_the_disc();
     window.click("Add Sobel");
     let other = write(&window.path("other.png"), noise(disc().shape().with_size(50, 40), 1));
+    window.harness.input_mut().hovered_files.push(HoveredFile { path: Some(other.clone()), ..Default::default() });
+    window.frame();
+    window.expect("Drop to open other.png");
+    window.harness.input_mut().hovered_files.clear();
     window.harness.input_mut().dropped_files.push(Arc::new(Dropped(other.clone())));
     window.settle();
-    assert_eq!(*window.original(), disc());
-    window.click("Discard");
     assert_eq!(window.original(), read(&other));
     window.expect_result_of(&["sobel"]);
+    window.menu(&["File", "Open recent", "• disc.png"]);
+    assert!(*window.original() == disc() && window.work().chain().links[0].has_marks());
 }
 
 #[test]
@@ -80,7 +81,7 @@ fn work_is_offered_back_after_a_crash_but_not_while_its_window_lives() {
     let mut crashing = start();
     crashing.click("Edge map");
     let result = crashing.result();
-    assert!(!start().app().is_modal());
+    assert!(!start().cx().is_modal);
     drop(crashing);
 
     let mut next = start();
@@ -88,9 +89,8 @@ fn work_is_offered_back_after_a_crash_but_not_while_its_window_lives() {
     assert_eq!(next.result(), result);
     next.keys(CTRL, Key::Q);
     next.click("Discard");
-    eframe::App::on_exit(next.harness.state_mut(), None);
-    drop(next);
-    assert!(!start().app().is_modal());
+    next.exit();
+    assert!(!start().cx().is_modal);
 }
 
 #[test]
@@ -216,4 +216,11 @@ fn the_theme_and_recent_files_are_remembered() {
     eframe::App::save(window.harness.state_mut(), &mut storage);
     let remembered = Preferences::load(Some(&storage));
     assert_eq!((remembered.theme, remembered.recent), (ThemePreference::Light, vec![window.path("disc.png")]));
+}
+
+#[test]
+fn the_gpu_of_the_command_line_wins_over_the_remembered_one() {
+    let remembered = Preferences { gpu: Some(1), ..Preferences::default() };
+    assert_eq!(Environment::default().gpu(&remembered), Some(1));
+    assert_eq!(Environment { chosen_gpu: Some(0), ..Environment::default() }.gpu(&remembered), Some(0));
 }

@@ -11,11 +11,11 @@ pub fn with_gpu() -> Setup {
 
 #[track_caller]
 fn expect_both_to_agree(window: &Window) {
-    let processors = &window.app().processors;
+    let processors = &window.cx().compute.processors;
     let gpu =
         processors.gpu.as_ref().unwrap_or_else(|| panic!("{:?}", processors.card.as_ref().err())).result().unwrap();
     assert!(gpu.timings.upload.is_some() && gpu.timings.download.is_some());
-    assert_eq!(*gpu.exhibit.raster(), window.result());
+    assert_eq!(*gpu.image.raster(), window.result());
     for words in ["Second pane: GPU", "Identical", "GPU speed-up", "GPU Upload: ", "GPU Download: "] {
         window.expect(words);
     }
@@ -47,7 +47,7 @@ fn a_gpu_out_of_memory_hands_over_to_the_cpu_and_can_be_chosen_again() {
     let mut window = Window::showing(disc(), with_gpu());
     window.click("Add Blur");
     let blurred = window.result();
-    window.harness.state_mut().work.add(&FAILS_ON_THE_GPU);
+    window.add(&FAILS_ON_THE_GPU);
     window.settle();
     assert_eq!(window.result(), blurred);
     let device = window.text("GPU: The GPU is out of memory.").unwrap();

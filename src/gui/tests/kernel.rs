@@ -42,13 +42,13 @@ fn a_raw_dump_is_described_shown_and_diagnosed() {
 fn the_window_diagnoses_a_kernel_and_outlives_one_that_writes_out_of_range() {
     let mut window = Window::start(tempfile::tempdir().unwrap().into(), None, with_gpu());
     let path = new_kernel(&mut window);
-    let shown = |window: &Window| window.app().kernel.as_ref().unwrap().shown.as_ref().unwrap().exhibit.clone();
+    let shown = |window: &Window| window.cx().compute.kernel.as_ref().unwrap().shown.as_ref().unwrap().image.clone();
     ["Second pane: Your kernel", "Identical", "GB/s"].iter().for_each(|words| window.expect(words));
     let good = shown(&window);
 
     save_and_await(&mut window, &path, &TEMPLATE.replace("int gx = 0,", "int gx = zero,"), "mine.cu(15)");
     save_and_await(&mut window, &path, &TEMPLATE.replace("out[y * width + x]", "out[(size_t)y << 32]"), "crashed");
-    assert!(Arc::ptr_eq(&shown(&window), &good) && window.app().processors.gpu.is_some());
+    assert!(Arc::ptr_eq(&shown(&window), &good) && window.cx().compute.processors.gpu.is_some());
 
     save_and_await(
         &mut window,

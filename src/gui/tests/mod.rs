@@ -4,11 +4,13 @@ mod chain;
 mod comparing;
 mod cutout;
 mod driver;
+mod export;
 mod faults;
-mod feel;
 mod files;
+mod floats;
 mod gpu;
 mod kernel;
+mod lost_work;
 #[cfg(feature = "model")]
 mod model;
 mod random;

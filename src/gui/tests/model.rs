@@ -12,7 +12,7 @@ fn without_the_model_the_switch_asks_first_and_the_plain_cutout_stays() {
     window.click(SWITCH);
     window.expect("156 MB from Hugging Face, under the Apache-2.0 licence");
     window.click("Cancel");
-    assert!(!window.app().work.steps()[0].wants_prior() && window.result() == plain && !window.path("model").exists());
+    assert!(!window.work().steps()[0].wants_prior() && window.result() == plain && !window.path("model").exists());
 }
 
 #[test]
@@ -39,10 +39,20 @@ fn with_the_model_a_project_reopens_to_the_same_bytes_without_it() {
     window.drag_on(0, &[[0.27, 0.2], [0.3, 0.2]]);
     window.keys(CTRL_SHIFT, Key::S);
     let (project, result) = (window.choose("disc.diptych"), window.result());
-    assert!(!window.app().work.is_unsaved() && result.sample(80, 60, 3) == 255);
+    assert!(!window.work().document.is_unsaved() && result.sample(80, 60, 3) == 255);
 
     let reopened = Window::start(window.folder.clone(), Some(project.clone()), Setup::default());
     assert_eq!(reopened.result(), result);
     command_line(&[&"run", &project, &"-o", &window.path("run.png"), &"--model", &window.path("nowhere")]);
     assert_eq!(read(&window.path("run.png")), result);
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn with_the_model_a_new_cutout_recognises_objects_if_the_last_one_did() {
+    let mut window = Window::showing(disc(), Setup { model: true, ..Setup::default() });
+    window.menu(&[SWITCH, "Remove Cutout", "Add Cutout"]);
+    assert!(window.work().chain().links[0].step.wants_prior() && window.cx().preferences.recognise);
+    window.menu(&[SWITCH, "Remove Cutout", "Add Cutout"]);
+    assert!(!window.work().chain().links[0].step.wants_prior());
 }

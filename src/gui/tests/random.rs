@@ -1,53 +1,29 @@
-//! Ten thousand seeded actions, most of them without waiting for the one before.
+//! Ten thousand seeded actions, most of them without waiting for the one before. After each, no file
+//! has changed but those that were asked for, and no project has become another picture's.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use eframe::egui::{Event, Key, Modifiers, Pos2, Rect, accessibility, vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
 
 use super::driver::*;
 use crate::cancel::Cancel;
+use crate::document::Recipe;
 use crate::engine::Runner;
+use crate::gui::context::{ComputeRequest, Edit};
+use crate::gui::files::Activity;
 use crate::ops::testing::noise;
 use crate::raster::{Channels, Depth, Shape};
 
 const ACTIONS: usize = 10_000;
 /// These leave the temporary folder, start a GPU or take seconds.
 const LEFT_ALONE: [&str; 4] = ["Time over sizes…", "Quit", "Look again", "The sample photo"];
-const KEYS: [Key; 31] = {
-    use Key::*;
-    [
-        R,
-        K,
-        X,
-        H,
-        E,
-        M,
-        L,
-        S,
-        W,
-        A,
-        D,
-        J,
-        P,
-        F,
-        I,
-        B,
-        Num1,
-        Plus,
-        Minus,
-        Comma,
-        Period,
-        OpenBracket,
-        CloseBracket,
-        Delete,
-        Escape,
-        Escape,
-        Tab,
-        ArrowLeft,
-        ArrowRight,
-        ArrowUp,
-        ArrowDown,
-    ]
-};
+const KEYS: &str = "R K X H E M L S W A D J P F I B 1 Plus Minus Comma Period OpenBracket CloseBracket Delete Escape \
+    Escape Tab Left Right Left Right Up Down PageUp PageDown";
+const PICTURES: [&str; 3] = ["disc.png", "deep.png", "dot.png"];
+/// The name that a picture's project is saved under is the picture's with this extension.
+const PROJECT: &str = "diptych";
 
 struct Dice(u64);
 
@@ -63,15 +39,15 @@ impl Dice {
 }
 
 fn act(window: &mut Window, dice: &mut Dice) {
-    let area = window.app().stage.area;
-    let pictures = area.with_min_y(area.top() + 60.0);
+    let pictures = window.app().viewer.free_area;
+    let keys: Vec<_> = KEYS.split(' ').map(|name| Key::from_name(name).unwrap()).collect();
     let drag = |window: &mut Window, points: &[Pos2]| {
         window.hold(points);
         window.button(points[points.len() - 1], false);
     };
     match dice.below(20) {
         // Dialogs are left at once, so that no file is written by chance.
-        _ if window.app().is_modal() => window.tap(Modifiers::NONE, Key::Escape),
+        _ if window.cx().is_modal => window.tap(Modifiers::NONE, Key::Escape),
         ..8 => {
             let is_control = |node: &egui_kittest::kittest::AccessKitNode| accessibility::is_input(node.role());
             let controls: Vec<_> = window
@@ -85,42 +61,107 @@ fn act(window: &mut Window, dice: &mut Dice) {
             }
         }
         8..12 => drag(window, &[(); 3].map(|()| dice.point_in(pictures))),
-        12..17 => window.tap(Modifiers::NONE, KEYS[dice.below(KEYS.len())]),
+        12..17 => window.tap(Modifiers::NONE, keys[dice.below(keys.len())]),
         17 => window.tap([CTRL, CTRL, CTRL_SHIFT][dice.below(3)], Key::Z),
         18 => window.send(Event::Zoom([0.3, 0.8, 1.3, 4.0][dice.below(4)])),
         _ => _ = window.harness.set_size(vec2(960.0 + dice.below(400) as f32, 560.0 + dice.below(240) as f32)),
     }
 }
 
+/// Opens or saves something, and answers each question. Returns the file that it asked to have written.
+fn use_a_file(window: &mut Window, dice: &mut Dice) -> Option<PathBuf> {
+    while window.cx().is_modal || window.cx().export.is_some() || eframe::egui::Popup::is_any_open(&window.harness.ctx)
+    {
+        window.tap(Modifiers::NONE, Key::Escape);
+    }
+    window.tap(Modifiers::NONE, Key::Escape);
+    window.settle();
+    let picture = window.path(PICTURES[dice.below(PICTURES.len())]);
+    let own_project = window.path(&window.work().document.name).with_extension(PROJECT);
+    let (modifiers, key, path, is_written) = match dice.below(5) {
+        0 => (CTRL, Key::O, picture, false),
+        1 => (CTRL, Key::O, picture.with_extension(PROJECT), false),
+        2 => (CTRL, Key::S, window.path("out/result.png"), true),
+        _ => (CTRL_SHIFT, Key::S, own_project, true),
+    };
+    window.keys(modifiers, key);
+    if window.text("File name").is_some() {
+        window.enter("File name", path.to_str().unwrap());
+    }
+    for answer in ["Replace", "Replace it", "Discard"] {
+        if window.harness.query_by_label(answer).is_some() {
+            window.click(answer);
+        }
+    }
+    is_written.then_some(path)
+}
+
+/// Every file's contents, but for those kept in case of a crash.
+fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let paths =
+        folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| !path.ends_with(".recovery"));
+    paths
+        .flat_map(
+            |path| if path.is_dir() { files_in(&path) } else { [(path.clone(), std::fs::read(path).unwrap())].into() },
+        )
+        .collect()
+}
+
 #[test]
-fn random_actions_never_panic_and_end_as_a_fresh_run_does() {
+fn random_actions_never_panic_or_touch_another_file_and_end_as_a_fresh_run_does() {
     // A coarse screen keeps the rendering cheap.
-    let (mut window, mut dice) = (Window::showing(disc(), Setup { scale: 0.25, ..Setup::default() }), Dice(1));
+    let mut window = Window::showing(disc(), Setup { scale: 0.25, ..Setup::default() });
+    let mut dice = Dice(1);
     write(
         &window.path("deep.png"),
         noise(Shape { width: 37, height: 53, channels: Channels::GreyAlpha, depth: Depth::U16 }, 1),
     );
     write(&window.path("dot.png"), noise(disc().shape().with_size(1, 1), 2));
+    std::fs::create_dir(window.path("out")).unwrap();
+    let mut files = files_in(window.folder.path());
+    let mut written = BTreeSet::new();
     let mut compared = 0;
     for count in 1..=ACTIONS {
-        act(&mut window, &mut dice);
-        // A long chain, or one of enlargements, would only test patience.
-        let work = &mut window.harness.state_mut().work;
-        if work.chain.links.len() > 4 {
-            work.remove(0);
+        let project = |window: &Window| window.work().document.project.as_ref().map(|file| file.path.clone());
+        let meant = if count % 80 == 0 {
+            use_a_file(&mut window, &mut dice)
+        } else {
+            // The menu's "Save project" asks nothing of a picture that has one.
+            let own = project(&window).filter(|_| window.harness.query_by_label("Save project").is_some());
+            act(&mut window, &mut dice);
+            own
+        };
+        window.until(|window| window.app().files.activity() != Some(Activity::Saving));
+        let now = files_in(window.folder.path());
+        for path in files.keys().chain(now.keys()).filter(|path| files.get(*path) != now.get(*path)) {
+            assert_eq!(Some(path), meant.as_ref(), "after {count} actions");
+            if Recipe::is_named_like_one(path) {
+                assert_eq!(Recipe::load(path).unwrap().image.unwrap().file_stem(), path.file_stem());
+            }
+            written.insert(path.clone());
         }
-        work.chain.links.iter_mut().filter(|link| link.is_resize()).skip(1).for_each(|link| link.enabled = false);
+        files = now;
+
+        // A long chain, or one that enlarges much, would only test patience.
+        let input = window.original().shape();
+        let sizes = window.work().steps().into_iter().scan(input, |shape, step| {
+            *shape = step.output(*shape).ok()?;
+            Some(shape.pixels())
+        });
+        if window.work().chain().links.len() > 4 || sizes.max() > Some(200_000) {
+            window.cx().send(Edit::Remove(0));
+        }
         if count % 250 == 0 {
             window.settle();
-            let app = window.harness.state_mut();
-            app.processors.run_again(&app.resolver);
+            window.cx().send(ComputeRequest::RunAgain);
             window.settle();
-            let fresh = Runner::cpu().run(&window.original(), &window.app().work.steps(), &Cancel::default());
-            let shown = window.app().processors.result().map(|result| result.raster().clone());
+            let fresh = Runner::cpu().run(&window.original(), &window.cx().shown_steps(), &Cancel::default());
+            let shown = window.cx().compute.processors.result().map(|result| result.raster().clone());
             compared += usize::from(shown.is_some());
             assert_eq!(shown, fresh.ok().map(|outcome| outcome.raster), "after {count} actions");
             assert!(window.screen.texture_bytes() < 64 << 20);
         }
     }
     assert!(compared > ACTIONS / 250 / 4);
+    assert_eq!(written.len(), PICTURES.len() + 1, "{written:?}");
 }

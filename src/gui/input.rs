@@ -1,0 +1,35 @@
+//! Shortcuts, the clipboard and dropped files, turned into messages.
+
+use std::path::Path;
+
+use eframe::egui::Event;
+
+use super::commands::Command;
+use super::context::AppContext;
+use super::files::{FileRequest, Intent};
+use super::toasts::Toast;
+
+pub fn read(cx: &AppContext) {
+    if cx.is_modal {
+        return;
+    }
+    let attempt = |intent| cx.send(FileRequest::Attempt(intent));
+    if let Some(path) = cx.egui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_path_buf())) {
+        attempt(Intent::Open(path));
+    }
+    if cx.egui.text_edit_focused() {
+        return;
+    }
+    for event in cx.egui.input(|input| input.events.clone()) {
+        match event {
+            Event::Copy if cx.egui.input(|input| input.modifiers.shift) => cx.send(Command::CopyCommandLine),
+            Event::Copy => cx.send(Command::Copy),
+            Event::PasteImage(image) => attempt(Intent::Paste(image)),
+            // File managers copy a file as its name.
+            Event::Paste(text) if Path::new(text.trim()).is_file() => attempt(Intent::Open(text.trim().into())),
+            Event::Paste(_) => cx.send(Toast::error("the clipboard holds no picture")),
+            _ => {}
+        }
+    }
+    Command::pressed(&cx.egui).into_iter().for_each(|command| cx.send(command));
+}

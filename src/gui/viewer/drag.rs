@@ -1,0 +1,182 @@
+//! What a drag on the pictures does, from its start to its end.
+
+use eframe::egui::{CursorIcon, Pos2};
+
+use super::camera::Placement;
+use super::layout::Layout;
+use super::pointer::Pointer;
+use crate::gui::context::{AppContext, Mode, Tool, ViewChange};
+use crate::param::{Stroke, Value};
+
+/// How near a handle or the divider counts as on it, in points.
+const REACH: f32 = 8.0;
+
+/// Which of a rectangle's left, top, right and bottom edges follow the pointer.
+type Grip = [bool; 4];
+const WHOLE: Grip = [true; 4];
+
+pub struct Drag {
+    /// Where it has got to.
+    pub pointer: Pointer,
+    /// That of the picture which it is on.
+    size: [f64; 2],
+    pub action: Action,
+}
+
+pub enum Action {
+    Pan,
+    Wipe,
+    /// From this place on the picture.
+    Line([f64; 2]),
+    /// The edges are in the input's pixels, and `from` is where the pointer took hold.
+    Rectangle {
+        start: [f64; 4],
+        now: [f64; 4],
+        grip: Grip,
+        from: [f64; 2],
+    },
+    Stroke(Stroke),
+    /// For this parameter.
+    Colour(&'static str, Option<[u8; 3]>),
+}
+
+impl Drag {
+    /// The drag that a press here would start.
+    pub fn start(pointer: Pointer, only_pans: bool, cx: &AppContext, layout: &Layout) -> Self {
+        let point = pointer.point;
+        let view = &layout.views[pointer.view];
+        let is_on_divider = cx.view.mode == Mode::Wipe
+            && (point.x - layout.views[0].clip.right()).abs() <= REACH
+            && !pointer.by_keyboard;
+        let marking =
+            cx.panes.as_ref().and_then(|panes| panes.marking.as_ref()).filter(|marking| marking.aligned[view.side]);
+        let size = marking.map_or(view.picture_size(cx), |marking| marking.input.full_size());
+        let placement = layout.camera.place(&view.pane, size);
+        let action = match cx.tool() {
+            _ if only_pans => Action::Pan,
+            _ if is_on_divider => Action::Wipe,
+            Tool::Line => Action::Line(placement.on_picture(point)),
+            Tool::Eyedropper(name) => Action::Colour(name, None),
+            Tool::Brush(brush) if marking.is_some() => {
+                let radius = (cx.view.brush_size * 500.0).round() / 1e5;
+                Action::Stroke(Stroke { brush, radius, points: vec![stroke_point(&placement, point)] })
+            }
+            Tool::Rectangle if marking.is_some() => take_rectangle(cx, &placement, size, point),
+            _ => Action::Pan,
+        };
+        Self { pointer, size, action }
+    }
+
+    pub fn move_to(&mut self, point: Pos2, cx: &AppContext, layout: &mut Layout) {
+        let Some(&view) = layout.views.get(self.pointer.view) else { return };
+        let size = self.size;
+        let placement = layout.camera.place(&view.pane, size);
+        let position = placement.on_picture(point);
+        match &mut self.action {
+            Action::Pan if point == self.pointer.point => {}
+            Action::Pan => layout.camera.pan(&view.pane, point - self.pointer.point),
+            Action::Wipe => layout.wipe = ((point.x - view.pane.rect.left()) / view.pane.rect.width()).clamp(0.0, 1.0),
+            Action::Line(start) => {
+                let ends = [*start, position].map(|end| end.map(|part| part.clamp(0.0, 1.0)));
+                cx.send(ViewChange::Line((*start != position).then_some(ends)));
+            }
+            Action::Rectangle { start, now, grip, from } => {
+                *now = dragged(*start, *grip, [0, 1].map(|axis| position[axis] * size[axis] - from[axis]), size);
+            }
+            Action::Stroke(stroke) => {
+                let last = stroke.points.last().map(|last| placement.on_screen(last.map(f64::from)));
+                if last.is_none_or(|last| last.distance(point) >= 2.0) {
+                    stroke.points.push(stroke_point(&placement, point));
+                }
+            }
+            Action::Colour(_, colour) => {
+                *colour =
+                    cx.panes.as_ref().and_then(|panes| panes.images[view.side].image.as_ref()?.colour_at(position));
+            }
+        }
+        self.pointer.point = point;
+    }
+
+    pub fn finish(&self, cx: &AppContext) {
+        match self.action {
+            Action::Stroke(ref stroke) => cx.edit_selected(|link| link.add_stroke(stroke.clone())),
+            // A click, or a slip of the hand, leaves the rectangle as it was.
+            Action::Rectangle { start, now, .. }
+                if now != start && now[2] - now[0] >= 2.0 && now[3] - now[1] >= 2.0 =>
+            {
+                cx.edit_selected(|link| link.set_rectangle(now, self.size));
+            }
+            Action::Colour(name, Some(colour)) => {
+                cx.edit_selected(|link| link.step.set(name, Some(Value::Colour(colour))));
+                cx.send(ViewChange::Tool(Tool::Rectangle));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn cursor(&self, is_held: bool) -> CursorIcon {
+        match self.action {
+            Action::Pan if is_held => CursorIcon::Grabbing,
+            Action::Pan => CursorIcon::Default,
+            Action::Wipe => CursorIcon::ResizeHorizontal,
+            Action::Rectangle { start, grip, .. } if start[0] < start[2] => cursor_for(grip),
+            _ => CursorIcon::Crosshair,
+        }
+    }
+}
+
+/// Takes the step's rectangle by a handle or by its inside, or else starts a new one.
+fn take_rectangle(cx: &AppContext, placement: &Placement, size: [f64; 2], point: Pos2) -> Action {
+    let from @ [x, y] = [0, 1].map(|axis| placement.on_picture(point)[axis] * size[axis]);
+    let edges = cx.work.tuned_link().and_then(|link| link.rectangle(size));
+    let held = edges.and_then(|edges| Some((edges, grip_at(placement, edges, size, point)?)));
+    // Inside one that came from the last picture, or that has no room to move, a new one is meant.
+    let can_move = |edges| cx.work.document.has_own_marks() && edges != [0.0, 0.0, size[0], size[1]];
+    let held = held.filter(|(edges, grip)| *grip != WHOLE || can_move(*edges));
+    let (start, grip) = held.unwrap_or(([x, y, x, y], [false, false, true, true]));
+    Action::Rectangle { start, now: dragged(start, grip, [0.0; 2], size), grip, from }
+}
+
+fn grip_at(placement: &Placement, edges: [f64; 4], size: [f64; 2], point: Pos2) -> Option<Grip> {
+    let [min, max] = [0, 2].map(|corner| placement.on_screen([0, 1].map(|axis| edges[corner + axis] / size[axis])));
+    let mut grip = [false; 4];
+    for axis in 0..2 {
+        let past_start = point[axis] - min[axis];
+        let short_of_end = max[axis] - point[axis];
+        if past_start < -REACH || short_of_end < -REACH {
+            return None;
+        }
+        grip[axis] = past_start <= REACH && past_start < short_of_end;
+        grip[axis + 2] = short_of_end <= REACH && !grip[axis];
+    }
+    Some(if grip == [false; 4] { WHOLE } else { grip })
+}
+
+fn cursor_for(grip: Grip) -> CursorIcon {
+    match grip {
+        WHOLE => CursorIcon::Move,
+        [true, true, _, _] | [_, _, true, true] => CursorIcon::ResizeNwSe,
+        [true, _, _, true] | [_, true, true, _] => CursorIcon::ResizeNeSw,
+        [true, ..] | [_, _, true, _] => CursorIcon::ResizeHorizontal,
+        _ => CursorIcon::ResizeVertical,
+    }
+}
+
+/// On whole pixels, inside the picture, and the right way round.
+fn dragged(start: [f64; 4], grip: Grip, by: [f64; 2], size: [f64; 2]) -> [f64; 4] {
+    let mut edges = start;
+    for axis in 0..2 {
+        let moves_whole = grip[axis] && grip[axis + 2];
+        let by = if moves_whole { by[axis].clamp(-start[axis], size[axis] - start[axis + 2]) } else { by[axis] };
+        let [a, b] =
+            [axis, axis + 2].map(|i| (start[i] + if grip[i] { by } else { 0.0 }).round().clamp(0.0, size[axis]));
+        edges[axis] = a.min(b);
+        edges[axis + 2] = a.max(b);
+    }
+    edges
+}
+
+/// Rounded to keep a project's text short.
+fn stroke_point(placement: &Placement, point: Pos2) -> [f32; 2] {
+    placement.on_picture(point).map(|part| ((part * 1e5).round() / 1e5) as f32)
+}
