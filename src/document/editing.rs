@@ -3,7 +3,7 @@
 use super::{Chain, Link};
 use crate::error::Result;
 use crate::ops::{Operation, Step};
-use crate::param::{Domain, Param, Region, Stroke, Value};
+use crate::param::{Domain, Param, Region, Role, Stroke, Value};
 
 impl Value {
     pub fn number(&self) -> Option<f64> {
@@ -12,6 +12,27 @@ impl Value {
             Self::Whole(number) => Some(number as f64),
             _ => None,
         }
+    }
+}
+
+impl Operation {
+    pub fn param_for(&self, role: Role) -> Option<&'static Param> {
+        self.params.iter().find(|param| param.role == Some(role))
+    }
+}
+
+impl Step {
+    pub fn value_for(&self, role: Role) -> Option<&Value> {
+        self.settings.get(self.operation.param_for(role)?.name)
+    }
+
+    pub fn number_for(&self, role: Role) -> Option<f64> {
+        self.value_for(role)?.number()
+    }
+
+    /// Does nothing to a step that has no parameter in this role.
+    pub fn set_for(&mut self, role: Role, value: Option<Value>) -> Result<()> {
+        self.operation.param_for(role).map_or(Ok(()), |param| self.set(param.name, value))
     }
 }
 

@@ -17,6 +17,8 @@ mod recipe;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "gui")]
+mod turning;
+#[cfg(feature = "gui")]
 mod writing;
 
 pub use chain::{Chain, Link, MOST_STEPS};
@@ -26,6 +28,6 @@ pub use {
     command_line::command_line,
     history::History,
     marks::Marks,
-    presets::PRESETS,
+    presets::{MATRICES, PRESETS},
     writing::PROJECT_EXTENSION,
 };

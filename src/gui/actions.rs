@@ -8,9 +8,9 @@ use super::dialogs::{DialogRequest, Purpose};
 use super::files::{FileRequest, Intent};
 use super::messages::Message;
 use super::panels::usual_export;
-use super::tools::cutout;
+use super::tools::{cutout, framing};
 use super::viewer::ViewerRequest;
-use crate::document::Chain;
+use crate::document::{Chain, Link};
 
 pub fn can(command: Command, cx: &AppContext) -> bool {
     let work = &cx.work;
@@ -20,7 +20,7 @@ pub fn can(command: Command, cx: &AppContext) -> bool {
         Command::Redo => work.document.history.can_redo() || work.undone_paste().is_some(),
         Command::RemoveStep => work.selected.is_some() && cx.export.is_none(),
         Command::Export => work.picture().is_some() && cx.export.is_none(),
-        Command::ClearSteps => !work.chain().links.is_empty(),
+        Command::ClearSteps => !work.chain().links.is_empty() && cx.export.is_none(),
         Command::Walk(_) => work.place.is_some(),
         Command::Pin => cx.compute.processors.result().is_some(),
         Command::WorstPixel => cx.comparison.worst().is_some(),
@@ -35,6 +35,7 @@ pub fn is_on(command: Command, cx: &AppContext) -> bool {
     match command {
         Command::Use(tool) => cx.tool() == tool,
         Command::Show(mode) => cx.view.mode == mode,
+        Command::Crop => cx.tool() == Tool::Rectangle && cx.work.tuned_link().is_some_and(Link::can_turn),
         Command::Inspector => cx.preferences.inspector,
         _ => false,
     }
@@ -73,13 +74,22 @@ pub fn perform(command: Command, cx: &AppContext) {
         Command::RemoveStep => cx.work.selected.into_iter().for_each(|index| cx.send(Edit::Remove(index))),
         Command::ClearSteps => cx.send(Edit::ReplaceChain(Chain::default())),
         Command::Stop if cx.export.is_some() => cx.send(Message::Export(None)),
-        Command::Stop if matches!(cx.tool(), Tool::Eyedropper(_)) => cx.send(ViewChange::Tool(Tool::Rectangle)),
+        Command::Stop if matches!(cx.tool(), Tool::Eyedropper(_) | Tool::Straighten) => {
+            cx.send(ViewerRequest::GiveUpDrag);
+            cx.send(ViewChange::Tool(Tool::Rectangle));
+        }
         Command::Stop => {
             cx.send(ComputeRequest::Stop);
             cx.send(ViewerRequest::GiveUpDrag);
             cx.send(FileRequest::Stop);
         }
         Command::Use(tool) => take_up(tool, cx),
+        Command::Crop => {
+            framing::edit(cx, |_| Ok(()));
+            cx.send(ViewChange::Tool(Tool::Rectangle));
+        }
+        Command::Turn(degrees) => framing::edit(cx, |link| link.turn(degrees)),
+        Command::Mirror(axis) => framing::edit(cx, |link| link.mirror(axis)),
         Command::BrushSize(factor) => cx.send(ViewChange::BrushSize(cx.view.brush_size * factor)),
         Command::Fit => cx.send(ViewerRequest::Fit),
         Command::ActualPixels => cx.send(ViewerRequest::Magnify(1.0)),
@@ -106,6 +116,7 @@ fn take_up(tool: Tool, cx: &AppContext) {
     match tool {
         Tool::Rectangle if cx.work.tuned_link().is_some_and(|link| link.rectangle_param().is_some()) => {}
         Tool::Rectangle | Tool::Brush(_) => cutout::select(cx),
+        Tool::Straighten => framing::edit(cx, |_| Ok(())),
         Tool::Line => cx.send(PreferenceChange::Inspector(true)),
         Tool::Pan | Tool::Eyedropper(_) => {}
     }

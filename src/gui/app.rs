@@ -37,7 +37,7 @@ pub struct Environment {
 pub struct App {
     pub(super) cx: AppContext,
     pub(super) viewer: Viewer,
-    steps: StepsPanel,
+    pub(super) steps: StepsPanel,
     pub(super) inspector: Inspector,
     pub(super) files: Files,
     dialogs: Dialogs,

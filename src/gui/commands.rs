@@ -27,6 +27,11 @@ pub enum Command {
     Stop,
     Use(Tool),
     BrushSize(f32),
+    Crop,
+    /// In degrees clockwise.
+    Turn(f64),
+    /// Along this axis.
+    Mirror(usize),
     Fit,
     ActualPixels,
     Zoom(f64),
@@ -57,6 +62,7 @@ pub struct Menu {
 const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 const CTRL_ALT: Modifiers = Modifiers::COMMAND.plus(Modifiers::ALT);
+const SHIFT: Modifiers = Modifiers::SHIFT;
 const PLAIN: Modifiers = Modifiers::NONE;
 
 const fn keyed(command: Command, title: &'static str, modifiers: Modifiers, key: Key) -> Entry {
@@ -119,6 +125,14 @@ pub static MENUS: [Menu; 5] = [
             &[
                 keyed(Command::BrushSize(0.8), "Smaller brush", PLAIN, Key::OpenBracket),
                 keyed(Command::BrushSize(1.25), "Larger brush", PLAIN, Key::CloseBracket),
+            ],
+            &[
+                keyed(Command::Crop, "Crop", PLAIN, Key::C),
+                keyed(Command::Use(Tool::Straighten), "Straighten", PLAIN, Key::G),
+                keyed(Command::Turn(90.0), "Turn right", PLAIN, Key::O),
+                keyed(Command::Turn(-90.0), "Turn left", SHIFT, Key::O),
+                keyed(Command::Mirror(0), "Flip left to right", PLAIN, Key::V),
+                keyed(Command::Mirror(1), "Flip top to bottom", SHIFT, Key::V),
             ],
             &[
                 keyed(Command::Use(Tool::Pan), "Move the view", PLAIN, Key::M),

@@ -10,12 +10,12 @@ use crate::document::{Chain, Link};
 use crate::ops::Step;
 
 /// Whether any background work has yet to reach the screen.
-pub(super) fn is_busy(App { cx, viewer, inspector, files, .. }: &App) -> bool {
+pub(super) fn is_busy(App { cx, viewer, steps, inspector, files, .. }: &App) -> bool {
     let processors = &cx.compute.processors;
     processors.is_working()
         || processors.is_starting()
         || cx.compute.kernel.as_ref().is_some_and(|kernel| kernel.is_working())
-        || cx.export.as_ref().is_some_and(|export| export.is_busy())
+        || cx.export.as_ref().map_or(steps.is_busy(), |export| export.is_busy())
         || (cx.panes.is_some() && (viewer.canvas.is_busy() || cx.comparison.is_busy()))
         || (cx.preferences.inspector && inspector.histogram.counted.is_running())
         || files.is_busy(cx)

@@ -89,6 +89,9 @@ fn setting(param: &Param, value: Option<&Value>) -> String {
             format!("{} stroke{}", strokes.len(), if strokes.len() == 1 { "" } else { "s" })
         }
         Some(Value::Flag(true) | Value::File(_)) => param.name.into(),
+        Some(Value::Matrix(matrix)) if matrix.weights.len() > 9 => {
+            format!("{}×{} {}", matrix.width, matrix.height, param.name)
+        }
         Some(value) => format!("{} {value}", param.name),
     }
 }
@@ -127,7 +130,7 @@ fn changed_settings(own: &Step, other: &Step) -> String {
     let changed = own.settings.iter().filter(|(param, value)| *value != other.settings.get(param.name));
     let words: Vec<_> = changed
         .map(|(param, value)| match value {
-            Some(Value::Region(region)) => format!("{} {region}", param.name),
+            Some(value @ (Value::Region(_) | Value::Matrix(_))) => format!("{} {value}", param.name),
             value => setting(param, value),
         })
         .collect();

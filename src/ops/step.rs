@@ -51,11 +51,9 @@ impl Step {
     /// Sets a value, and unsets those that cannot stand beside it.
     pub fn set(&mut self, name: &str, value: Option<Value>) -> Result<()> {
         self.settings.set(name, value.clone())?;
-        let excludes = |first: &Param, second: &Param| first.excludes.contains(&second.name);
+
         if let Some(own) = self.operation.params.iter().find(|param| param.name == name && value.is_some()) {
-            self.settings = self
-                .settings
-                .mapped(|other, value| (!excludes(own, other) && !excludes(other, own)).then(|| value.clone()));
+            self.settings = self.settings.mapped(|other, value| (!own.rivals(other)).then(|| value.clone()));
         }
         Ok(())
     }

@@ -39,6 +39,26 @@ pub struct Param {
     pub excludes: &'static [&'static str],
     /// The choices that are for looking at while working, and are not a result to keep.
     pub previews: &'static [&'static str],
+    pub role: Option<Role>,
+}
+
+/// What a parameter means, where the window has a better control for that than a slider.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// The result's.
+    Width,
+    Height,
+    Scale,
+    /// In degrees clockwise, about the middle of the step's rectangle.
+    Rotation,
+    /// A choice of horizontal and vertical, in that order. It acts after the rotation.
+    Mirror,
+    /// In 8-bit levels of the input.
+    BlackPoint,
+    WhitePoint,
+    Gamma,
+    /// The side of a window that must have a middle.
+    OddSide,
 }
 
 #[derive(Debug, PartialEq)]
@@ -93,6 +113,7 @@ impl Param {
             of_picture: false,
             excludes: &[],
             previews: &[],
+            role: None,
         }
     }
 
@@ -118,6 +139,15 @@ impl Param {
 
     pub const fn previews(self, previews: &'static [&'static str]) -> Self {
         Self { previews, ..self }
+    }
+
+    pub const fn role(self, role: Role) -> Self {
+        Self { role: Some(role), ..self }
+    }
+
+    /// Whether the two cannot be set together.
+    pub fn rivals(&self, other: &Self) -> bool {
+        self.excludes.contains(&other.name) || other.excludes.contains(&self.name)
     }
 
     pub fn default_value(&self) -> Option<Value> {

@@ -21,7 +21,7 @@ pub struct ExportSettings {
 impl ExportSettings {
     /// Without what does not apply to the format. A size to stay under decides the quality.
     pub fn options(&self) -> SaveOptions {
-        let max_size = self.max_size.filter(|_| self.format.has_quality());
+        let max_size = self.max_size;
         let quality = self.quality.filter(|_| self.format.has_quality() && max_size.is_none());
         SaveOptions { quality, max_size, metadata: self.metadata }
     }

@@ -27,7 +27,7 @@ pub use self::kernel::Kernel;
 pub use self::panes::{Marking, PaneContent, PaneImage, Panes, Snapshot};
 pub use self::preferences::{PreferenceChange, Preferences};
 pub use self::processors::{Lane, State};
-pub use self::view::{BRUSH_SIZES, Mode, Tool, View, ViewChange};
+pub use self::view::{Aspect, BRUSH_SIZES, Mode, Tool, View, ViewChange};
 pub use self::work::{Edit, Work};
 use super::messages::{Message, Outbox};
 use super::toasts::Toast;
@@ -115,10 +115,13 @@ impl AppContext {
             Tool::Line => Tool::Line,
             _ if self.export.is_some() => Tool::Pan,
             Tool::Brush(_) if link.is_some_and(|link| link.strokes_param().is_some()) => self.view.tool,
-            Tool::Rectangle | Tool::Brush(_) if link.is_some_and(|link| link.rectangle_param().is_some()) => {
+            Tool::Straighten if link.is_some_and(Link::can_turn) => Tool::Straighten,
+            Tool::Rectangle | Tool::Brush(_) | Tool::Straighten
+                if link.is_some_and(|link| link.rectangle_param().is_some()) =>
+            {
                 Tool::Rectangle
             }
-            Tool::Rectangle | Tool::Brush(_) => Tool::Pan,
+            Tool::Rectangle | Tool::Brush(_) | Tool::Straighten => Tool::Pan,
             tool => tool,
         }
     }

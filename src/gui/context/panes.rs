@@ -205,7 +205,8 @@ fn contents(cx: &AppContext) -> [PaneContent; 2] {
 }
 
 fn marking(cx: &AppContext, images: &[PaneImage; 2]) -> Option<Marking> {
-    let is_marking = matches!(cx.tool(), Tool::Rectangle | Tool::Brush(_)) && cx.view.mode != Mode::Difference;
+    let is_marking =
+        matches!(cx.tool(), Tool::Rectangle | Tool::Brush(_) | Tool::Straighten) && cx.view.mode != Mode::Difference;
     let input = cx.compute.processors.input(&cx.work).filter(|_| is_marking)?;
     let before = cx.work.steps_before_selected();
     let aspect = |image: &DisplayImage| image.full_size()[0] / image.full_size()[1];

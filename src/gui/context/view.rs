@@ -20,15 +20,28 @@ pub enum Tool {
     Pan,
     Rectangle,
     Brush(Brush),
+    /// Turns the picture so that a dragged line becomes level or upright.
+    Straighten,
     Line,
     /// Takes a colour from a picture, for this parameter of the selected step.
     Eyedropper(&'static str),
+}
+
+/// The proportions that a crop is held to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Aspect {
+    Free,
+    /// Those of the picture that is cropped.
+    Same,
+    /// Width to height.
+    Ratio(u8, u8),
 }
 
 pub struct View {
     pub mode: Mode,
     pub tool: Tool,
     pub brush_size: f32,
+    pub aspect: Aspect,
     /// What the difference map multiplies by.
     pub gain: f32,
     /// The exposure and the range. Its colour map is settled pane by pane.
@@ -47,6 +60,7 @@ pub enum ViewChange {
     Mode(Mode),
     Tool(Tool),
     BrushSize(f32),
+    Aspect(Aspect),
     Gain(f32),
     Mapping(Mapping),
     Diverging(Option<bool>),
@@ -66,6 +80,7 @@ impl Default for View {
             mode: Mode::SideBySide,
             tool: Tool::Rectangle,
             brush_size: 3.0,
+            aspect: Aspect::Free,
             gain: 4.0,
             mapping: Mapping::default(),
             diverging: None,
@@ -83,6 +98,7 @@ impl View {
             ViewChange::Mode(mode) => self.mode = mode,
             ViewChange::Tool(tool) => self.tool = tool,
             ViewChange::BrushSize(size) => self.brush_size = size.clamp(*BRUSH_SIZES.start(), *BRUSH_SIZES.end()),
+            ViewChange::Aspect(aspect) => self.aspect = aspect,
             ViewChange::Gain(gain) => self.gain = gain,
             ViewChange::Mapping(mapping) => self.mapping = mapping,
             ViewChange::Diverging(choice) => self.diverging = choice,

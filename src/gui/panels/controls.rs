@@ -2,10 +2,14 @@
 
 use std::collections::HashMap;
 
-use eframe::egui::{Button, Checkbox, CollapsingHeader, DragValue, Slider, SliderClamping, Ui, UiBuilder, vec2};
+use eframe::egui::{Button, Checkbox, CollapsingHeader, Ui, UiBuilder};
 
 use super::colour::ColourEditor;
+use super::levels::LevelsEditor;
+use super::matrix::MatrixEditor;
+use super::number::{self, Offer};
 use super::rectangle;
+use crate::error::Result;
 use crate::gui::context::AppContext;
 use crate::gui::dialogs::Purpose;
 use crate::gui::theme::{GAP, ROW};
@@ -14,11 +18,10 @@ use crate::gui::{icons, text, tools};
 use crate::ops::Step;
 use crate::param::{Domain, Param, Value};
 
-const FIELD_WIDTH: f32 = 72.0;
 const CHOICE_WIDTH: f32 = 128.0;
 
 /// What the user did to a control.
-enum Edit {
+pub(super) enum Edit {
     /// `None` goes back to the default.
     Set(Option<Value>),
     /// Unsets the value, which ticking the box brings back.
@@ -28,18 +31,11 @@ enum Edit {
 
 #[derive(Default)]
 pub struct Controls {
-    /// What was set before its box was unticked, by operation and parameter.
+    /// What was set before its box was unticked or a rival took its place, by operation and parameter.
     unticked: HashMap<[&'static str; 2], Value>,
     colour: ColourEditor,
-}
-
-/// How a number is offered.
-struct Offer {
-    /// What it shows while it is unset.
-    unset: f64,
-    /// The part of its range that is worth a slider.
-    slider: [f64; 2],
-    is_logarithmic: bool,
+    matrix: MatrixEditor,
+    pub levels: LevelsEditor,
 }
 
 impl Controls {
@@ -47,6 +43,7 @@ impl Controls {
     pub fn show(&mut self, ui: &mut Ui, cx: &AppContext, index: usize) {
         let link = &cx.work.chain().links[index];
         let in_tools = tools::show(ui, cx, index);
+        self.levels.show(ui, cx, index);
         let has_control = |param: &&Param| {
             !matches!(param.domain, Domain::Region | Domain::Strokes) && !in_tools.contains(&param.name)
         };
@@ -70,10 +67,11 @@ impl Controls {
         let value = step.settings.get(param.name);
         let key = [step.operation.name, param.name];
         let unticked = self.unticked.get(&key).cloned();
-        let number =
-            |ui: &mut Ui, limits| number(ui, param, value, limits, offer(cx, step, param, limits, unticked.as_ref()));
+        let number = |ui: &mut Ui, limits| {
+            number::show(ui, param, value, Offer::new(cx, index, param, limits, unticked.as_ref()))
+        };
         let draw = |ui: &mut Ui| match param.domain {
-            Domain::Real { min, max } => number(ui, [min, max]),
+            Domain::Real { min, max } | Domain::RealOr { min, max, .. } => number(ui, [min, max]),
             Domain::Whole { min, max } => number(ui, [min as f64, max as f64]),
             Domain::Choice(words) => row(ui, param, value, None, |ui| choice(ui, param, value, words)),
             Domain::Flag => flag(ui, param, value),
@@ -82,49 +80,47 @@ impl Controls {
                 self.colour.show(ui, cx, param, colour).map(Edit::to)
             }),
             Domain::File => row(ui, param, value, None, |ui| file(ui, param, value)),
-            Domain::Region | Domain::Strokes | Domain::RealOr { .. } | Domain::Matrix => None,
+            Domain::Matrix => self.matrix.show(ui, param, step.settings.matrix(param)).map(Edit::to),
+            Domain::Region | Domain::Strokes => None,
         };
         match ui.push_id(param.name, draw).inner {
-            Some(Edit::Set(value)) => cx.edit_link(index, |link| link.step.set(param.name, value)),
+            Some(Edit::Set(value)) => {
+                self.remember(step, |other| other.rivals(param));
+                cx.edit_link(index, |link| link.step.set(param.name, value));
+            }
             Some(Edit::Untick) => {
-                self.unticked.extend(value.map(|value| (key, value.clone())));
-                cx.edit_link(index, |link| link.step.set(param.name, None));
+                self.remember(step, |other| other == param);
+                cx.edit_link(index, |link| self.untick(&mut link.step, param));
             }
             Some(Edit::ChooseFile) => cx.send(Purpose::Mask(param.name)),
             None => {}
         }
     }
+
+    fn remember(&mut self, step: &Step, is_leaving: impl Fn(&Param) -> bool) {
+        let leaving = step.settings.changed().filter(|(param, _)| is_leaving(param));
+        self.unticked.extend(leaving.map(|(param, value)| ([step.operation.name, param.name], value.clone())));
+    }
+
+    /// If no rival is left standing, the value that this parameter had pushed out comes back.
+    fn untick(&self, step: &mut Step, param: &Param) -> Result<()> {
+        step.set(param.name, None)?;
+        let rivals = step.operation.params.iter().filter(|other| other.rivals(param));
+        let free: Vec<_> = rivals.filter(|rival| !step.settings.changed().any(|(set, _)| set.rivals(rival))).collect();
+        free.into_iter()
+            .try_for_each(|rival| step.set(rival.name, self.unticked.get(&[step.operation.name, rival.name]).cloned()))
+    }
 }
 
 impl Edit {
-    fn to(value: Value) -> Self {
+    pub(super) fn to(value: Value) -> Self {
         Self::Set(Some(value))
     }
 }
 
-fn offer(cx: &AppContext, step: &Step, param: &Param, [min, max]: [f64; 2], unticked: Option<&Value>) -> Offer {
-    // A size that is unset shows what it works out at, and its slider stays near the picture's own.
-    if let Some(input) = cx.compute.processors.input(&cx.work).filter(|_| tools::is_size(param)) {
-        let input = input.raster().shape();
-        let output = step.output(input).unwrap_or(input);
-        let side = |axis: usize| (output.size()[axis] as f64, [16.0, (4.0 * input.size()[axis] as f64).max(1024.0)]);
-        let (unset, slider) = match param.name {
-            "width" => side(0),
-            "height" => side(1),
-            _ => (output.width as f64 / input.width as f64, [0.02, 4.0]),
-        };
-        return Offer { unset, slider, is_logarithmic: true };
-    }
-    // Small radii and gains matter most, so a wide range is logarithmic. Levels of grey all matter alike.
-    let is_real_or_signed = matches!(param.domain, Domain::Real { .. }) || min < 0.0;
-    let is_logarithmic = max - min > 40.0 && is_real_or_signed && param.default.is_some();
-    let unset = unticked.and_then(Value::number).unwrap_or((min + (max - min) / 4.0).round());
-    Offer { unset, slider: [min, max], is_logarithmic }
-}
-
 /// A label, a control and a button that resets it. With `when_ticked`, the label is a checkbox
 /// that sets and unsets the value.
-fn row(
+pub(super) fn row(
     ui: &mut Ui,
     param: &Param,
     value: Option<&Value>,
@@ -156,54 +152,14 @@ fn row(
     })
 }
 
-fn number(
-    ui: &mut Ui,
-    param: &Param,
-    value: Option<&Value>,
-    [min, max]: [f64; 2],
-    Offer { unset, slider: [low, high], is_logarithmic }: Offer,
-) -> Option<Edit> {
-    let is_whole = matches!(param.domain, Domain::Whole { .. });
-    let as_value = |number: f64| match number.clamp(min, max) {
-        number if is_whole => Value::Whole(number.round() as i64),
-        number => Value::Real(number),
-    };
-    let mut number =
-        value.and_then(Value::number).unwrap_or(if is_whole { unset.round() } else { (unset * 1e3).round() / 1e3 });
-    let when_ticked = param.default.is_none().then(|| as_value(number));
-    let decimals = if is_whole { 0 } else { 3 };
-    ui.spacing_mut().item_spacing.y = 0.0;
-    let fade = |ui: &mut Ui| ui.multiply_opacity(if value.is_some() { 1.0 } else { 0.55 });
-
-    let typed = row(ui, param, value, when_ticked, |ui| {
-        let speed = (number.abs() / 200.0).max(if is_whole { 0.1 } else { 0.005 });
-        let field = DragValue::new(&mut number).range(min..=max).clamp_existing_to_range(false).speed(speed);
-        let field = field.max_decimals(decimals).custom_formatter(|number, _| number.to_string());
-        let field = field.update_while_editing(false).min_size(vec2(FIELD_WIDTH, ROW - 2.0));
-        let unit = if param.unit.is_empty() { String::new() } else { format!(" {}", param.unit) };
-        let add = |ui: &mut Ui| {
-            fade(ui);
-            ui.add(field.suffix(unit)).accessible_name(format!("{} value", param.label)).changed()
-        };
-        ui.scope(add).inner.then(|| Edit::to(as_value(number)))
-    });
-
-    fade(ui);
-    ui.spacing_mut().slider_width = ui.available_width();
-    ui.spacing_mut().interact_size.y = 16.0;
-    let slider = Slider::new(&mut number, low..=high).show_value(false).clamping(SliderClamping::Never);
-    let slider =
-        slider.logarithmic(is_logarithmic).smallest_positive(if is_whole { 1.0 } else { 0.1 }).max_decimals(decimals);
-    let slider = if is_whole { slider.step_by(1.0) } else { slider };
-    let slid = ui.add(slider.trailing_fill(low >= 0.0 && value.is_some())).accessible_name(param.label).changed();
-    typed.or(slid.then(|| Edit::to(as_value(number))))
-}
-
 fn choice(ui: &mut Ui, param: &Param, value: Option<&Value>, words: &'static [&'static str]) -> Option<Edit> {
-    let current = value.map(Value::to_string).unwrap_or_default();
+    let current = value.map_or("none".into(), Value::to_string);
     let mut edit = None;
     let list = dropdown("choice").width(CHOICE_WIDTH).selected_text(text::capitalised(&current));
     let shown = list.show_ui(ui, |ui| {
+        if param.default.is_none() && ui.selectable_label(value.is_none(), "None").clicked() {
+            edit = Some(Edit::Set(None));
+        }
         for word in words {
             if ui.selectable_label(*word == current, text::capitalised(word)).clicked() {
                 edit = Some(Edit::to(Value::Choice(word)));

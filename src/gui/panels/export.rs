@@ -46,6 +46,7 @@ pub fn export_panel(ui: &mut Ui, cx: &AppContext, export: &Export) {
             if settings.format.has_quality() {
                 quality(ui, &mut settings, cx.preferences.quality);
             }
+            size_limit(ui, &mut settings);
             ui.separator();
             outcome(ui, export);
             from_right(ui, |ui| {
@@ -97,12 +98,15 @@ fn quality(ui: &mut Ui, settings: &mut ExportSettings, usual: u8) {
         });
         settings.quality = (!is_lossless).then_some(quality);
     });
+}
+
+fn size_limit(ui: &mut Ui, settings: &mut ExportSettings) {
     from_right(ui, |ui| {
         let mut kilobytes = settings.max_size.unwrap_or(USUAL_LIMIT).0 / 1000;
         let field =
             DragValue::new(&mut kilobytes).range(1..=1_000_000).speed(2).suffix(" kB").update_while_editing(false);
-        let mut is_limited =
-            is_limited | ui.add(field.min_size(vec2(72.0, ROW - 2.0))).accessible_name("Largest size").changed();
+        let mut is_limited = settings.max_size.is_some()
+            | ui.add(field.min_size(vec2(72.0, ROW - 2.0))).accessible_name("Largest size").changed();
         remainder(ui, |ui| {
             ui.checkbox(&mut is_limited, "Stay under").on_hover_text("Takes the best quality that fits")
         });

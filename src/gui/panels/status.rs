@@ -71,6 +71,7 @@ fn advice(cx: &AppContext) -> &'static str {
     match cx.tool() {
         Tool::Pan => "Drag to move the view. The wheel zooms.",
         Tool::Eyedropper(_) => "Click a picture to take its colour. Esc gives up.",
+        Tool::Straighten => "Drag along something that should be level or upright. Esc gives up.",
         Tool::Line => "Drag a line across the picture to see its profile.",
         Tool::Rectangle => {
             "Drag a rectangle, or move it by its inside and its handles. Space and a drag move the view."

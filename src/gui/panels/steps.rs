@@ -22,7 +22,12 @@ pub struct StepsPanel {
 }
 
 impl StepsPanel {
+    pub fn is_busy(&self) -> bool {
+        self.controls.levels.counted.is_running()
+    }
+
     pub fn show(&mut self, ui: &mut Ui, cx: &AppContext) {
+        self.controls.levels.counted.collect();
         let count = cx.work.chain().links.len();
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             Frame::new().inner_margin(PADDING).show(ui, |ui| {

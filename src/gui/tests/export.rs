@@ -1,6 +1,7 @@
 use eframe::egui::Key;
 
 use super::driver::*;
+use crate::codec::{self, MetadataPolicy, Picture, SaveOptions};
 use crate::gui::text::file_size;
 use crate::ops::testing::noise;
 use crate::raster::{Channels, Raster};
@@ -58,13 +59,42 @@ fn an_export_stays_under_a_size_or_says_that_it_cannot() {
 }
 
 #[test]
+#[cfg(feature = "lossy-webp")]
+fn a_webp_has_a_quality_or_no_loss() {
+    let mut window = Window::new();
+    export(&mut window, &["Format", "WebP"]);
+    window.enter("Quality value", "20");
+    assert_ne!(*read(&finish(&mut window, "lossy.webp")), disc());
+    export(&mut window, &["Lossless"]);
+    assert_eq!(*read(&finish(&mut window, "whole.webp")), disc());
+}
+
+#[test]
+fn an_export_keeps_the_metadata_that_is_chosen() {
+    let mut window = Window::new();
+    let mut picture = Picture::from(disc());
+    picture.metadata.xmp =
+        Some("<x:xmpmeta><rdf:Description xmp:CreateDate='2020' exif:GPSLatitude='51,30N'/></x:xmpmeta>".into());
+    let options = SaveOptions { metadata: MetadataPolicy::All, ..SaveOptions::default() };
+    codec::save(&window.path("photo.png"), &picture, &options).unwrap();
+    window.open("photo.png");
+    for (choice, expected) in [("All but the place", [true, false]), ("All", [true; 2]), ("None", [false; 2])] {
+        export(&mut window, &["Metadata", choice]);
+        let saved = codec::load(&finish(&mut window, &format!("{choice}.png"))).unwrap().picture;
+        let xmp = saved.metadata.xmp.unwrap_or_default();
+        assert_eq!(["2020", "51,30N"].map(|words| xmp.contains(words)), expected, "{choice}");
+    }
+}
+
+#[test]
 fn a_figure_holds_both_pictures_pixel_for_pixel_over_their_labels() {
     let mut window = Window::new();
     window.menu(&["Add Blur", "File", "Export a figure…"]);
     let figure = read(&window.choose("figure.png"));
     let right = figure.width() - 160;
-    let holds =
-        |picture: &Raster, left: usize| (0..120).all(|y| figure.row::<u8>(y)[3 * left..][..480] == *picture.row::<u8>(y));
+    let holds = |picture: &Raster, left: usize| {
+        (0..120).all(|y| figure.row::<u8>(y)[3 * left..][..480] == *picture.row::<u8>(y))
+    };
     assert!(holds(&disc(), 0) && holds(&window.result(), right));
     assert!(right < 170 && figure.height() < 150, "{figure:?}");
     let ink = |left: usize| {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use eframe::egui::{ColorImage, Event, Key, Modifiers, OutputCommand};
+use eframe::egui::{ColorImage, Event, Key, Modifiers, OutputCommand, ViewportCommand, ViewportEvent, ViewportId};
 
 use super::driver::*;
 use super::faults::ENDLESS;
@@ -276,4 +276,29 @@ fn discard_gives_up_the_steps_and_the_marks() {
     assert_eq!(chain(&window).steps(), [step("sobel")]);
     window.keys(CTRL, Key::Q);
     assert!(window.has_closed());
+}
+
+#[test]
+fn the_systems_request_to_close_asks_first() {
+    let mut window = marked();
+    window.harness.input_mut().viewports.entry(ViewportId::ROOT).or_default().events.push(ViewportEvent::Close);
+    window.settle();
+    window.expect("Keep your work?");
+    assert!(window.commands.contains(&ViewportCommand::CancelClose) && !window.has_closed());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_project_that_is_opened_through_a_link_finds_its_picture_and_is_saved_where_it_lies() {
+    let mut window = marked();
+    let project = save_project(&mut window, "a.diptych");
+    let link = window.path("desktop/link.diptych");
+    fs::create_dir(window.path("desktop")).unwrap();
+    std::os::unix::fs::symlink(&project, &link).unwrap();
+    let mut linked = another(&window, Some(link.clone()));
+    assert_eq!(linked.result(), window.result());
+    linked.click("Add Blur");
+    linked.keys(CTRL_SHIFT, Key::S);
+    assert!(link.is_symlink());
+    assert_eq!(another(&window, Some(project)).result(), linked.result());
 }

@@ -4,6 +4,7 @@ mod chain;
 mod comparing;
 mod cutout;
 mod driver;
+mod editing;
 mod export;
 mod faults;
 mod files;

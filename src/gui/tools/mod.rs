@@ -1,14 +1,15 @@
-//! What the window knows about particular operations: those that are worked with the pointer.
-//! Every other step gets its controls from its parameters alone.
+//! The steps that are worked with the pointer. Only the cutout is known by name: any other step gets its
+//! controls from its parameters and their roles.
 
 pub mod cutout;
+pub mod framing;
 
 use eframe::egui::Ui;
 
 use super::context::{AppContext, Compute, Preferences, Tool};
 use crate::document::{Chain, Link};
-use crate::ops::{Operation, Step};
-use crate::param::Param;
+use crate::ops::{Group, Operation, Step};
+use crate::param::Role;
 
 /// A step as the user adds it.
 pub fn new_link(operation: &'static Operation, cx: &AppContext) -> Link {
@@ -20,19 +21,17 @@ pub fn first_chain(preferences: &Preferences, compute: &Compute) -> Chain {
     Chain { links: vec![cutout::as_preferred(Link::new(cutout::OPERATION), preferences, compute)] }
 }
 
-/// Whether a step's controls need the picture that goes into it: to be marked on, or for its size.
+/// Whether a step's controls need the picture that goes into it: to be marked on, for its size or for its histogram.
 pub fn needs_input(link: &Link) -> bool {
-    link.rectangle_param().is_some() || link.step.settings.iter().any(|(param, _)| is_size(param))
-}
-
-/// Whether a parameter gives the size of the step's result.
-pub fn is_size(param: &Param) -> bool {
-    matches!(param.name, "width" | "height" | "scale")
+    let has = |role| link.step.operation.param_for(role).is_some();
+    link.rectangle_param().is_some() || has(Role::Width) || has(Role::BlackPoint)
 }
 
 /// Whether a step's result shows another part of the scene than its input, or shows it turned.
 pub fn reframes(step: &Step) -> bool {
-    cutout::is_cropped(step)
+    let only_scales = step.operation.param_for(Role::Scale).is_some();
+    let moves = step.operation.group == Group::Geometry && !only_scales && step.settings.changed().next().is_some();
+    moves || cutout::is_cropped(step)
 }
 
 /// What to do next, for a tool that has not been used yet.
@@ -43,6 +42,8 @@ pub fn hint(cx: &AppContext) -> Option<&'static str> {
         Tool::Rectangle | Tool::Brush(_) if !link.step.is_ready() => {
             Some("Drag a rectangle around an object to cut it out")
         }
+        Tool::Straighten => Some("Drag along something that should be level or upright"),
+        Tool::Rectangle if link.can_turn() && !link.has_marks() => Some("Drag a rectangle around the part to keep"),
         _ => None,
     }
 }
@@ -50,5 +51,8 @@ pub fn hint(cx: &AppContext) -> Option<&'static str> {
 /// Draws the tools of the step at `index`, and names the parameters that they stand for.
 pub fn show(ui: &mut Ui, cx: &AppContext, index: usize) -> &'static [&'static str] {
     let link = &cx.work.chain().links[index];
+    if cx.work.tuned_link().is_some_and(Link::can_turn) {
+        framing::show(ui, cx);
+    }
     if link.step.operation == cutout::OPERATION { cutout::show(ui, cx, index) } else { &[] }
 }

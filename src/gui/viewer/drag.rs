@@ -6,6 +6,7 @@ use super::camera::Placement;
 use super::layout::Layout;
 use super::pointer::Pointer;
 use crate::gui::context::{AppContext, Mode, Tool, ViewChange};
+use crate::gui::tools::framing;
 use crate::param::{Stroke, Value};
 
 /// How near a handle or the divider counts as on it, in points.
@@ -36,6 +37,12 @@ pub enum Action {
         from: [f64; 2],
     },
     Stroke(Stroke),
+    /// Along a line on this side's picture. `is_on_input` unless that picture has the step's rotation already.
+    Straighten {
+        side: usize,
+        ends: [Pos2; 2],
+        is_on_input: bool,
+    },
     /// For this parameter.
     Colour(&'static str, Option<[u8; 3]>),
 }
@@ -56,6 +63,9 @@ impl Drag {
             _ if only_pans => Action::Pan,
             _ if is_on_divider => Action::Wipe,
             Tool::Line => Action::Line(placement.on_picture(point)),
+            Tool::Straighten => {
+                Action::Straighten { side: view.side, ends: [point; 2], is_on_input: marking.is_some() }
+            }
             Tool::Eyedropper(name) => Action::Colour(name, None),
             Tool::Brush(brush) if marking.is_some() => {
                 let radius = (cx.view.brush_size * 500.0).round() / 1e5;
@@ -81,8 +91,13 @@ impl Drag {
                 cx.send(ViewChange::Line((*start != position).then_some(ends)));
             }
             Action::Rectangle { start, now, grip, from } => {
-                *now = dragged(*start, *grip, [0, 1].map(|axis| position[axis] * size[axis] - from[axis]), size);
+                let by = [0, 1].map(|axis| position[axis] * size[axis] - from[axis]);
+                *now = match cx.work.tuned_link().and_then(|link| framing::ratio(cx.view.aspect, link, size)) {
+                    Some(ratio) if *grip != WHOLE && by != [0.0; 2] => dragged_in_ratio(*start, *grip, by, size, ratio),
+                    _ => dragged(*start, *grip, by, size),
+                };
             }
+            Action::Straighten { ends, .. } => ends[1] = point,
             Action::Stroke(stroke) => {
                 let last = stroke.points.last().map(|last| placement.on_screen(last.map(f64::from)));
                 if last.is_none_or(|last| last.distance(point) >= 2.0) {
@@ -105,6 +120,13 @@ impl Drag {
                 if now != start && now[2] - now[0] >= 2.0 && now[3] - now[1] >= 2.0 =>
             {
                 cx.edit_selected(|link| link.set_rectangle(now, self.size));
+            }
+            Action::Straighten { ends, is_on_input, .. } if ends[0].distance(ends[1]) > REACH => {
+                cx.edit_selected(|link| match is_on_input {
+                    true => link.set_rotation(link.right_angle() - tilt(ends)),
+                    false => link.turn(-tilt(ends)),
+                });
+                cx.send(ViewChange::Tool(Tool::Rectangle));
             }
             Action::Colour(name, Some(colour)) => {
                 cx.edit_selected(|link| link.step.set(name, Some(Value::Colour(colour))));
@@ -174,6 +196,49 @@ fn dragged(start: [f64; 4], grip: Grip, by: [f64; 2], size: [f64; 2]) -> [f64; 4
         edges[axis + 2] = a.max(b);
     }
     edges
+}
+
+/// One axis of a rectangle that is being resized.
+struct Span {
+    /// The place that stays where it is.
+    anchor: f64,
+    /// The share of the length that lies before the anchor.
+    before: f64,
+    /// The length that the pointer asks for, and the most that fits in the picture.
+    wanted: f64,
+    room: f64,
+}
+
+impl Span {
+    fn edges(&self, length: f64) -> [f64; 2] {
+        let start = (self.anchor - self.before * length.round()).round();
+        [start, start + length.round()]
+    }
+}
+
+/// As `dragged`, with the width held to `ratio` times the height. The side or corner opposite the grip stays.
+fn dragged_in_ratio(start: [f64; 4], grip: Grip, by: [f64; 2], size: [f64; 2], ratio: f64) -> [f64; 4] {
+    let [across, down] = [0, 1].map(|axis| {
+        if !grip[axis] && !grip[axis + 2] {
+            let middle = start[axis].midpoint(start[axis + 2]);
+            return Span { anchor: middle, before: 0.5, wanted: 0.0, room: 2.0 * middle.min(size[axis] - middle) };
+        }
+        let [held, fixed] = if grip[axis] { [start[axis], start[axis + 2]] } else { [start[axis + 2], start[axis]] };
+        let anchor = fixed.round().clamp(0.0, size[axis]);
+        match held + by[axis] - anchor {
+            reach @ ..0.0 => Span { anchor, before: 1.0, wanted: -reach, room: anchor },
+            reach => Span { anchor, before: 0.0, wanted: reach, room: size[axis] - anchor },
+        }
+    });
+    let width = across.wanted.max(down.wanted * ratio).min(across.room).min(down.room * ratio);
+    let [left, right] = across.edges(width);
+    let [top, bottom] = down.edges(width / ratio);
+    [left, top, right, bottom]
+}
+
+/// How many degrees clockwise a line is from level or upright, whichever is nearer.
+pub fn tilt([from, to]: [Pos2; 2]) -> f64 {
+    (f64::from((to - from).angle()).to_degrees() + 45.0).rem_euclid(90.0) - 45.0
 }
 
 /// Rounded to keep a project's text short.

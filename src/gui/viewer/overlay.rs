@@ -1,6 +1,7 @@
 //! The marks that are drawn over pictures. Each has a dark rim, so that it shows on any colour.
 
-use eframe::egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, StrokeKind, Vec2, pos2, vec2};
+use eframe::egui::emath::Rot2;
+use eframe::egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, Vec2, pos2, vec2};
 
 use super::camera::Placement;
 use crate::gui::theme::{MARK, SMALL_TEXT, TAG, VEIL};
@@ -53,6 +54,16 @@ pub fn rectangle(painter: &Painter, rect: Rect, with_handles: bool) {
             Stroke::new(1.0, VEIL),
             StrokeKind::Outside,
         );
+    }
+}
+
+/// A rectangle of this size, turned clockwise about its centre.
+pub fn turned_rectangle(painter: &Painter, centre: Pos2, size: Vec2, degrees: f32) {
+    let turn = Rot2::from_angle(degrees.to_radians());
+    let corners =
+        [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]].map(|corner| centre + turn * (size * Vec2::from(corner)));
+    for stroke in rimmed(1.0, MARK.gamma_multiply(0.7)) {
+        painter.add(Shape::closed_line(corners.into(), stroke));
     }
 }
 

@@ -5,7 +5,8 @@ use eframe::egui::{
     vec2,
 };
 
-use super::drag::Action;
+use super::camera::Placement;
+use super::drag::{Action, tilt};
 use super::layer::{Layer, Renderer, around};
 use super::layout::{Layout, View};
 use super::overlay;
@@ -90,6 +91,12 @@ impl Canvas {
             if let Some(marking) = scene.marking_on(view) {
                 self.paint_marks(&painter, scene, view, marking, here);
             }
+            if let Some(&Action::Straighten { side, ends, .. }) = scene.action
+                && side == view.side
+            {
+                overlay::line(&painter, ends);
+                overlay::tag(&painter, ends[1] + vec2(GAP, GAP), Align2::LEFT_TOP, &format!("{:+.1}°", -tilt(ends)));
+            }
             if let Some(line) = cx.view.line.filter(|_| cx.preferences.inspector) {
                 overlay::line(&painter, line.map(|end| placement.on_screen(end)));
             }
@@ -118,8 +125,9 @@ impl Canvas {
 
         let finished = input.and(cx.work.tuned_link()).map_or(&[][..], |link| link.strokes());
         let drawing = if let Some(Action::Stroke(stroke)) = action { Some(stroke) } else { None };
-        let strokes = finished.iter().chain(drawing).cloned().collect();
-        self.strokes.show_strokes(&renderer, strokes, input.map_or([1.0; 2], |input| input.full_size()));
+        let size = input.map_or([1.0; 2], |input| input.full_size());
+        let strokes = finished.iter().chain(drawing).map(|stroke| stroke.in_fractions(size.map(|side| side as usize)));
+        self.strokes.show_strokes(&renderer, strokes.collect(), size);
     }
 
     fn paint_picture(&self, ui: &Ui, painter: &Painter, scene: &Scene, view: &View, is_pointed_at: bool) {
@@ -165,6 +173,9 @@ impl Canvas {
                 overlay::tag(painter, min + vec2(GAP, GAP), Align2::LEFT_TOP, &label);
             }
         }
+        if in_full && dragged.is_none() {
+            paint_straightened(painter, cx, &placement, marking);
+        }
         if in_full {
             self.strokes.paint(painter, &scene.layout.camera, &view.pane, 0.55);
         }
@@ -173,6 +184,17 @@ impl Canvas {
             overlay::circle(painter, pointer.point, radius, brush_colour(brush));
         }
     }
+}
+
+/// Outlines what is left of the rectangle once the step has straightened it.
+fn paint_straightened(painter: &Painter, cx: &AppContext, placement: &Placement, marking: &Marking) {
+    let Some(link) = cx.work.tuned_link().filter(|link| link.rotation() != link.right_angle()) else { return };
+    let Ok(output) = link.step.output(marking.input.raster().shape()) else { return };
+    let size = marking.input.full_size();
+    let edges = link.rectangle(size).unwrap_or([0.0, 0.0, size[0], size[1]]);
+    let centre = placement.on_screen([0, 1].map(|axis| edges[axis].midpoint(edges[axis + 2]) / size[axis]));
+    let sides = output.size().map(|side| (side as f64 * placement.width() / size[0]) as f32);
+    overlay::turned_rectangle(painter, centre, sides.into(), -link.rotation() as f32);
 }
 
 /// Where the headers do not stand over their pictures, tags say which is which.

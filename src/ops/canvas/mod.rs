@@ -10,12 +10,12 @@ use super::resize::{Resize, inside, whole_pixels};
 use super::{GpuRun, Group, Job, Operation, Plan, Registered, Step};
 use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::param::{Domain, PIXELS, Param, Settings};
+use crate::param::{Domain, PIXELS, Param, Role, Settings};
 use crate::raster::{Area, Channels, Raster, Shape};
 
 const SIDES: Domain = Domain::Whole { min: 1, max: 100_000_000 };
-const WIDTH: Param = Param::new("width", "Width", SIDES, "The canvas's width").unit(PIXELS);
-const HEIGHT: Param = Param::new("height", "Height", SIDES, "The canvas's height").unit(PIXELS);
+const WIDTH: Param = Param::new("width", "Width", SIDES, "The canvas's width").unit(PIXELS).role(Role::Width);
+const HEIGHT: Param = Param::new("height", "Height", SIDES, "The canvas's height").unit(PIXELS).role(Role::Height);
 const MARGIN: Param = Param::new(
     "margin",
     "Margin",

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::imgproc::border::{BORDER, Border};
-use crate::param::{Domain, PIXELS, Param, Settings, Value};
+use crate::param::{Domain, PIXELS, Param, Role, Settings, Value};
 use crate::raster::{Raster, Shape};
 
 const MATRIX: Param = Param::new(
@@ -28,7 +28,8 @@ const BOX: Param = Param::new(
     Domain::Whole { min: 1, max: 501 },
     "A square of ones with this odd side, in place of a matrix",
 )
-.unit(PIXELS);
+.unit(PIXELS)
+.role(Role::OddSide);
 const DIVISOR: Param = Param::new(
     "divisor",
     "Divisor",

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::gpu::Gpu;
 
 use crate::error::Error;
-use crate::param::{Choice, Domain, Param, Settings, choices};
+use crate::param::{Choice, Domain, Param, Role, Settings, choices};
 use crate::raster::{Area, Raster, Shape};
 
 choices! {
@@ -28,8 +28,9 @@ const ROTATE: Param = Param::new(
     "Degrees clockwise. Other than a right angle, it straightens and crops to what is covered",
 )
 .unit("°")
-.default("0");
-const FLIP: Param = Param::new("flip", "Flip", Flip::DOMAIN, "Mirror the result");
+.default("0")
+.role(Role::Rotation);
+const FLIP: Param = Param::new("flip", "Flip", Flip::DOMAIN, "Mirror the result").role(Role::Mirror);
 
 pub static OPERATION: Operation = Operation {
     output: |settings, input| Ok(Crop::from_settings(settings, input)?.output),

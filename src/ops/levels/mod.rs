@@ -13,18 +13,23 @@ use super::{GpuRun, Group, Job, Operation, Plan, Registered, Step};
 use crate::error::Error;
 use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::param::{Domain, Param, Settings};
+use crate::param::{Domain, Param, Role, Settings};
 use crate::raster::{Raster, Shape};
 
 /// Floats may lie far outside black and white.
 const POINTS: Domain = Domain::Real { min: -1e9, max: 1e9 };
-const BLACK: Param =
-    Param::new("black", "Black", POINTS, "The 8-bit level that becomes black").default("0").excludes(&["auto"]);
-const WHITE: Param =
-    Param::new("white", "White", POINTS, "The 8-bit level that becomes white").default("255").excludes(&["auto"]);
+const BLACK: Param = Param::new("black", "Black", POINTS, "The 8-bit level that becomes black")
+    .default("0")
+    .excludes(&["auto"])
+    .role(Role::BlackPoint);
+const WHITE: Param = Param::new("white", "White", POINTS, "The 8-bit level that becomes white")
+    .default("255")
+    .excludes(&["auto"])
+    .role(Role::WhitePoint);
 const GAMMA: Param =
     Param::new("gamma", "Gamma", Domain::Real { min: 0.1, max: 10.0 }, "Above 1 it brightens the middle tones")
-        .default("1");
+        .default("1")
+        .role(Role::Gamma);
 const INVERT: Param = Param::new("invert", "Invert", Domain::Flag, "Give the negative");
 const AUTO: Param = Param::new("auto", "Auto", Domain::Flag, "Stretch the picture's own range from black to white");
 const THRESHOLD: Param = Param::new(

@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::imgproc::border::Border;
 use crate::imgproc::linear_light::LinearLight;
-use crate::param::{Choice, Domain, PIXELS, Param, Settings, Value, choices};
+use crate::param::{Choice, Domain, PIXELS, Param, Role, Settings, Value, choices};
 use crate::raster::{Area, Raster, Shape, ensure_memory};
 
 choices! {
@@ -41,13 +41,17 @@ choices! {
 }
 
 const SIDES: Domain = Domain::Whole { min: 1, max: 100_000_000 };
-const WIDTH: Param = Param::new("width", "Width", SIDES, "The result's width; alone, it keeps the aspect").unit(PIXELS);
-const HEIGHT: Param =
-    Param::new("height", "Height", SIDES, "The result's height; alone, it keeps the aspect").unit(PIXELS);
+const WIDTH: Param = Param::new("width", "Width", SIDES, "The result's width; alone, it keeps the aspect")
+    .unit(PIXELS)
+    .role(Role::Width);
+const HEIGHT: Param = Param::new("height", "Height", SIDES, "The result's height; alone, it keeps the aspect")
+    .unit(PIXELS)
+    .role(Role::Height);
 const SCALE: Param =
     Param::new("scale", "Scale", Domain::Real { min: 0.0001, max: 10_000.0 }, "What both sides are multiplied by")
         .unit("×")
-        .excludes(&["width", "height"]);
+        .excludes(&["width", "height"])
+        .role(Role::Scale);
 const FIT: Param = Param::new(
     "fit",
     "Fit",
