@@ -51,7 +51,7 @@ pub fn perform(command: Command, cx: &AppContext) {
         Command::Open => cx.send(Purpose::Open),
         Command::NewKernel => cx.send(Purpose::NewKernel),
         Command::Walk(offset) => cx.send(FileRequest::Walk(offset)),
-        Command::Save => cx.send(Purpose::Result),
+        Command::Save => cx.send(cx.export.as_ref().map_or(Purpose::Result, |export| Purpose::Export(export.settings))),
         Command::Export => cx.send(Message::Export(Some(usual_export(cx)))),
         Command::ExportFigure => cx.send(Purpose::Figure),
         Command::SaveProject => cx.send(FileRequest::SaveProject { document, then: None }),

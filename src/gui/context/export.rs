@@ -12,18 +12,29 @@ use crate::preview::{AsyncCache, DisplayImage, Wake};
 pub struct ExportSettings {
     pub contents: Contents,
     pub format: Format,
+    pub encoding: Encoding,
+}
+
+/// How a file is written, as the controls have it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Encoding {
     /// `None` asks for no loss, where the format has that choice.
     pub quality: Option<u8>,
     pub max_size: Option<FileSize>,
     pub metadata: MetadataPolicy,
 }
 
+impl Encoding {
+    /// Without what does not apply to the format, if that is known. A size to stay under decides the quality.
+    pub fn options(&self, format: Option<Format>) -> SaveOptions {
+        let quality = self.quality.filter(|_| format.is_none_or(Format::has_quality) && self.max_size.is_none());
+        SaveOptions { quality, max_size: self.max_size, metadata: self.metadata }
+    }
+}
+
 impl ExportSettings {
-    /// Without what does not apply to the format. A size to stay under decides the quality.
     pub fn options(&self) -> SaveOptions {
-        let max_size = self.max_size;
-        let quality = self.quality.filter(|_| self.format.has_quality() && max_size.is_none());
-        SaveOptions { quality, max_size, metadata: self.metadata }
+        self.encoding.options(Some(self.format))
     }
 }
 

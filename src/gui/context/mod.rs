@@ -22,7 +22,7 @@ pub use self::comparison::{Comparison, is_before_and_after, should_match};
 pub use self::compute::{Compute, ComputeRequest};
 pub use self::document::{Document, DocumentId, ProjectFile};
 pub use self::events::{Arrival, WorkEvent, is_same_file};
-pub use self::export::{Export, ExportSettings};
+pub use self::export::{Encoding, Export, ExportSettings};
 pub use self::kernel::Kernel;
 pub use self::panes::{Marking, PaneContent, PaneImage, Panes, Snapshot};
 pub use self::preferences::{PreferenceChange, Preferences};

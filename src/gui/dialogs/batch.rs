@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
 
-use eframe::egui::{Checkbox, Grid, ProgressBar, RichText, ScrollArea, Slider, TextEdit, TextStyle, Ui, vec2};
+use eframe::egui::{Checkbox, Grid, ProgressBar, RichText, ScrollArea, TextEdit, TextStyle, Ui, vec2};
 
 use super::chooser::{ChooserMemory, FileChooser, Want};
 use super::{Dialog, Ending, buttons, modal};
-use crate::codec::{Format, SaveOptions};
+use crate::codec::Format;
 use crate::engine::batch::{Batch, Destination};
 use crate::engine::{Backend, Processors};
 use crate::error::{Error, Result};
-use crate::gui::context::{AppContext, PreferenceChange};
+use crate::gui::context::{AppContext, Encoding, PreferenceChange};
+use crate::gui::panels::encoding_controls;
 use crate::gui::text;
 use crate::gui::theme::{GAP, palette};
 use crate::gui::widgets::{dropdown, main_button, note, one_line};
@@ -39,6 +40,7 @@ pub struct BatchDialog {
     /// For one of the two folders.
     chooser: Option<(usize, FileChooser)>,
     format: Option<Format>,
+    encoding: Encoding,
     with_strokes: bool,
     running: Option<Task<()>>,
     news: Option<(Receiver<News>, Tally)>,
@@ -53,6 +55,7 @@ impl BatchDialog {
             folders: folders.unwrap_or_default(),
             chooser: None,
             format: None,
+            encoding: Encoding::default(),
             with_strokes: false,
             running: None,
             news: None,
@@ -69,7 +72,8 @@ impl BatchDialog {
         let steps: Vec<_> = shown.iter().map(|step| step.for_export()).collect();
         let backend = if cx.compute.processors.card.is_ok() { Backend::Auto } else { Backend::Cpu };
         let format = self.format;
-        let options = SaveOptions { quality: Some(cx.preferences.quality), ..SaveOptions::default() };
+        let options = self.encoding.options(format);
+        options.quality.into_iter().for_each(|quality| cx.send(PreferenceChange::Quality(quality)));
         let in_use = cx.work.files_in_use();
         let resolver = cx.compute.resolver.clone();
         let wake = cx.wake.clone();
@@ -131,14 +135,10 @@ impl BatchDialog {
                 });
             list.response.labelled_by(label.id);
             ui.end_row();
-            let label = ui.label("Quality");
-            let mut quality = cx.preferences.quality;
-            let applies = self.format.is_none_or(Format::has_quality);
-            ui.spacing_mut().slider_width = 220.0;
-            ui.label_inputs_by(label.id, |ui| ui.add_enabled(applies, Slider::new(&mut quality, 1..=100)));
-            if quality != cx.preferences.quality {
-                cx.send(PreferenceChange::Quality(quality));
-            }
+        });
+        ui.scope(|ui| {
+            ui.set_max_width(360.0);
+            encoding_controls(ui, cx, self.format, &mut self.encoding);
         });
         browse
     }

@@ -111,6 +111,7 @@ fn use_file(purpose: Purpose, path: PathBuf, cx: &AppContext) {
         Purpose::Mask(name) => cx.edit_selected(|link| link.step.set(name, Some(Value::File(path)))),
         Purpose::Result => save(path, Saving::Result(Contents::Result, SaveOptions::default())),
         Purpose::Export(settings) => {
+            settings.encoding.quality.into_iter().for_each(|quality| cx.send(PreferenceChange::Quality(quality)));
             save(path, Saving::Result(settings.contents, settings.options()));
             cx.send(Message::Export(None));
         }

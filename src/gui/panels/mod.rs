@@ -3,6 +3,7 @@
 mod catalogue;
 mod colour;
 mod controls;
+mod encoding;
 mod export;
 mod histogram;
 mod inspector;
@@ -17,6 +18,7 @@ mod steps;
 mod timing;
 mod toolbar;
 
+pub use encoding::encoding_controls;
 pub use export::{export_panel, usual_export};
 pub use inspector::Inspector;
 pub use status::status_line;

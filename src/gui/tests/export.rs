@@ -49,6 +49,16 @@ fn the_second_pane_shows_the_file_that_will_be_written_and_its_size() {
 }
 
 #[test]
+fn saving_during_an_export_writes_the_file_that_is_shown() {
+    let mut window = Window::new();
+    export(&mut window, &["Format", "JPEG"]);
+    window.enter("Quality value", "10");
+    let shown = window.cx().export.as_ref().unwrap().latest().unwrap().image.raster().clone();
+    window.keys(CTRL, Key::S);
+    assert_eq!(read(&window.choose("rough").with_extension("jpg")), shown);
+}
+
+#[test]
 fn an_export_stays_under_a_size_or_says_that_it_cannot() {
     let mut window = Window::showing(noise(disc().shape().with_size(300, 300), 1), Setup::default());
     export(&mut window, &["Format", "JPEG"]);

@@ -153,6 +153,21 @@ fn a_batch_reports_a_bad_file_and_saves_the_rest() {
 }
 
 #[test]
+fn a_batch_keeps_a_webp_lossless_and_can_stay_under_a_size() {
+    let mut window = Window::new();
+    write(&window.path("second.webp"), disc());
+    window.menu(&["Add Blur", "Apply to a folder…", "Start"]);
+    window.until(|window| window.text("Finished: 2 of 2 saved").is_some());
+    assert_eq!(read(&window.path("results/second.webp")), window.result());
+
+    window.menu(&["Format", "JPEG"]);
+    window.enter("Largest size", "2");
+    window.click("Start");
+    window.until(|window| window.text("Finished: 2 of 2 saved").is_some());
+    assert!((1500..=2000).contains(&window.path("results/second.jpg").metadata().unwrap().len()));
+}
+
+#[test]
 fn a_batch_uses_the_strokes_only_when_asked() {
     let mut window = Window::new();
     window.cut_out_the_disc();
