@@ -22,7 +22,7 @@ fn signed_values_show_as_blue_and_red_and_nan_in_a_colour_of_its_own() {
     assert_eq!(colours(&window), [diverging_colour(-0.5), diverging_colour(0.0), diverging_colour(1.0), NAN_COLOUR]);
     window.expect("300 NaN");
     window.expect("1.25");
-    window.hover(window.point(1, [0.1, 0.1]));
+    window.hover(window.point(1, [0.11, 0.11]));
     assert!(window.text("x 4").unwrap().ends_with(" -0.5"));
     window.menu(&["Display", "Plain"]);
     assert_eq!(colours(&window), [[0; 3], [0; 3], [255; 3], NAN_COLOUR]);
