@@ -44,6 +44,7 @@ pub struct App {
     toasts: Toasts,
     /// Set once the user has agreed to close.
     closing: bool,
+    was_typing: bool,
     title: String,
 }
 
@@ -76,6 +77,7 @@ impl App {
             dialogs: Dialogs::new(environment.system_dialogs),
             toasts: Toasts::default(),
             closing: false,
+            was_typing: false,
             title: String::new(),
             cx,
         }
@@ -166,6 +168,7 @@ impl App {
             cx.egui.request_repaint_after(Duration::from_millis(if is_young { 50 } else { 250 }));
         }
         self.files.keep_for_recovery(cx);
+        self.was_typing = cx.egui.text_edit_focused();
 
         let document = &cx.work.document;
         let title = format!("{}{} – Diptych", if document.is_unsaved() { "• " } else { "" }, document.title());
@@ -195,7 +198,7 @@ impl eframe::App for App {
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        input::read(&self.cx);
+        input::read(&self.cx, self.was_typing);
         self.deliver();
         self.cx.update();
         self.lay_out(ui);

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
-use eframe::egui::Event;
+use eframe::egui::{Event, Key};
 
 use super::commands::Command;
 use super::context::AppContext;
 use super::files::{FileRequest, Intent};
 use super::toasts::Toast;
 
-pub fn read(cx: &AppContext) {
+/// `was_typing` if a text field had the focus as the last frame ended. egui takes it away before a frame that has an
+/// Esc, and that Esc means no more than leaving the field.
+pub fn read(cx: &AppContext, was_typing: bool) {
     if cx.is_modal {
         return;
     }
@@ -17,7 +19,7 @@ pub fn read(cx: &AppContext) {
     if let Some(path) = cx.egui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_path_buf())) {
         attempt(Intent::Open(path));
     }
-    if cx.egui.text_edit_focused() {
+    if cx.egui.text_edit_focused() || (was_typing && cx.egui.input(|input| input.key_pressed(Key::Escape))) {
         return;
     }
     for event in cx.egui.input(|input| input.events.clone()) {

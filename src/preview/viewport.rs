@@ -109,7 +109,11 @@ mod tests {
 
         #[test]
         fn a_whole_zoom_shows_each_pixel_as_an_exact_square(raster in rasters(40, 40), zoom in 1..4usize) {
-            let (width, rgba) = (raster.width() * zoom, raster.converted(Channels::Rgba, Depth::U8));
+            // Floats are mapped to integers before they reach a pyramid.
+            let shape = raster.shape();
+            let raster = raster.converted(shape.channels, if shape.depth.is_float() { Depth::U8 } else { shape.depth });
+            let width = raster.width() * zoom;
+            let rgba = raster.converted(Channels::Rgba, Depth::U8);
             for (index, shown) in whole(&raster, [width, raster.height() * zoom]).into_iter().enumerate() {
                 let [r, g, b, a] = [0, 1, 2, 3].map(|i| rgba.sample(index % width / zoom, index / width / zoom, i));
                 let weighted = |level| ((level * a + 127) / 255) as u8;

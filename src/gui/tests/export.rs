@@ -59,6 +59,16 @@ fn saving_during_an_export_writes_the_file_that_is_shown() {
 }
 
 #[test]
+fn escape_leaves_a_field_before_it_leaves_the_export() {
+    let mut window = Window::new();
+    export(&mut window, &["Largest size"]);
+    window.key(Key::Escape);
+    assert!(window.cx().export.is_some());
+    window.key(Key::Escape);
+    assert!(window.cx().export.is_none());
+}
+
+#[test]
 fn an_export_stays_under_a_size_or_says_that_it_cannot() {
     let mut window = Window::showing(noise(disc().shape().with_size(300, 300), 1), Setup::default());
     export(&mut window, &["Format", "JPEG"]);
