@@ -20,7 +20,7 @@ POINTS = [([700, 330], False), ([480, 560], True)]
 
 
 def picture() -> torch.Tensor:
-    """As `picture` in src/model/sam/tests.rs, normalised."""
+    """As `picture` in src/segment/sam/network/tests.rs, normalised."""
     y, x = torch.meshgrid(torch.arange(SIDE), torch.arange(SIDE), indexing="ij")
     pixels = torch.stack([x // 4, y // 4, x * y // 64 % 256], dim=-1)
     pixels[(x - 480) ** 2 + (y - 560) ** 2 < 300**2] = torch.tensor([230, 140, 30])

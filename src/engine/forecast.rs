@@ -31,8 +31,18 @@ pub fn core_seconds(input: Shape, steps: &[Step]) -> Result<f64> {
 /// What goes with the result of these steps on `picture`.
 pub fn metadata_after(picture: &Picture, steps: &[Step]) -> Metadata {
     let mut metadata = picture.metadata.clone();
-    for _ in steps.iter().filter(|step| step.transposes()) {
-        metadata.dpi = metadata.dpi.map(|[across, down]| [down, across]);
+    let mut shape = picture.raster.shape();
+    for step in steps {
+        if let Some([across, down]) = &mut metadata.dpi {
+            // Oblong pixels, as in a fax, are stretched to put them right. Square ones are stretched for the look.
+            if across != down {
+                *down *= step.stretch(shape).unwrap_or(1.0);
+            }
+            if step.transposes() {
+                std::mem::swap(across, down);
+            }
+        }
+        shape = step.output(shape).unwrap_or(shape);
     }
     metadata
 }
@@ -51,6 +61,19 @@ mod tests {
         assert!(check_sizes(PHOTO, &doubled(2)).is_ok());
         assert!(check_sizes(PHOTO, &doubled(3)).unwrap_err().to_string().contains("limit"));
         assert!(check_sizes(PHOTO, &[vec![step("cutout rect=0,0,9,9 crop")], doubled(3)].concat()).is_ok());
+    }
+
+    #[test]
+    fn the_resolution_follows_a_turn_and_a_stretch_of_oblong_pixels() {
+        let after = |dpi, words| {
+            let mut picture = Picture::from(crate::raster::Raster::zeroed(PHOTO.with_size(200, 100)));
+            picture.metadata.dpi = Some(dpi);
+            metadata_after(&picture, &[step(words)]).dpi.unwrap()
+        };
+        assert_eq!(after([200.0, 100.0], "resize width=200 height=200"), [200.0, 200.0]);
+        assert_eq!(after([200.0, 100.0], "resize scale=0.33"), [200.0, 100.0]);
+        assert_eq!(after([200.0, 100.0], "crop rotate=90"), [100.0, 200.0]);
+        assert_eq!(after([72.0, 72.0], "resize width=200 height=200"), [72.0, 72.0]);
     }
 
     #[test]

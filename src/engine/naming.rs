@@ -34,14 +34,14 @@ pub fn refuse_to_overwrite<'a>(output: &Path, read: impl IntoIterator<Item = &'a
     }
 }
 
-/// The same for two names of one file, also where the file system ignores letter case.
+/// A key that is equal for two names of one file, also where the file system ignores letter case.
 pub(super) fn identity(path: &Path) -> String {
     path.canonicalize().unwrap_or_else(|_| path.into()).to_string_lossy().to_lowercase()
 }
 
 pub(super) enum Named {
     Free(PathBuf),
-    /// The first has the name that the result would have had.
+    /// The file that is kept under the usual name, and the name that the result gets instead.
     Beside(PathBuf, PathBuf),
     Skipped(PathBuf),
 }

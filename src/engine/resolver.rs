@@ -1,5 +1,5 @@
-//! Gives steps what their settings only name, once for both processors: the pictures in their files, and the
-//! model's prior.
+//! Gives steps what their settings only name, once for both processors: their colours in the picture's own space,
+//! the pictures in their files, and the model's prior.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -15,6 +15,7 @@ use crate::codec::{self, Picture};
 use crate::cpu::lock;
 use crate::error::{Error, Result, catch_panic};
 use crate::ops::{Prior, Step};
+use crate::param::Value;
 use crate::raster::{Area, Depth, Raster};
 use crate::segment::{self, Model};
 
@@ -87,8 +88,8 @@ impl Resolver {
         mut meanwhile: impl FnMut(),
     ) -> Result<Resolved> {
         check_sizes(picture.raster.shape(), steps)?;
-        let mut steps =
-            steps.iter().map(|step| step.with_files(|path| self.decoded(path))).collect::<Result<Vec<_>>>()?;
+        let attached = |step: &Step| in_colours_of(picture, step).with_files(|path| self.decoded(path));
+        let mut steps = steps.iter().map(attached).collect::<Result<Vec<_>>>()?;
         let mut total: Option<ModelTimes> = None;
         for index in 0..steps.len() {
             if !steps[index].wants_prior() {
@@ -185,12 +186,30 @@ impl Resolver {
     }
 }
 
+/// A typed colour is sRGB, and a step paints in the picture's own colour space.
+fn in_colours_of(picture: &Picture, step: &Step) -> Step {
+    let settings = step.settings.mapped(|_, value| match value {
+        Value::Colour(colour) => Some(Value::Colour(codec::from_srgb(*colour, &picture.metadata))),
+        other => Some(other.clone()),
+    });
+    Step { settings, ..step.clone() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::ops::testing::step;
-    use crate::param::Value;
     use crate::raster::Channels;
+
+    #[test]
+    fn a_typed_colour_is_srgb_whatever_the_pictures_profile() {
+        let mut picture = Picture::from(Raster::from_samples::<u8>(1, 1, Channels::Rgb, &[0; 3]));
+        picture.metadata.profile = Some(moxcms::ColorProfile::new_display_p3().encode().unwrap().into());
+        let steps = [step("canvas width=3 height=1 background=#ff0000")];
+        let resolved = Resolver::new(None).resolve(&picture, &steps, &Cancel::default()).unwrap();
+        // sRGB's red is (0.9175, 0.2003, 0.1386) in Display P3, by CSS Color 4.
+        assert_eq!(resolved.steps[0].settings.get("background"), Some(&Value::Colour([234, 51, 35])));
+    }
 
     #[test]
     fn a_mask_is_decoded_once_and_again_when_it_changes() {

@@ -65,6 +65,8 @@ pub struct Operation {
     pub adds_transparency: fn(&Settings) -> bool,
     /// Whether the result's rows are the input's columns, which exchanges the two resolutions.
     pub transposes: fn(&Settings) -> bool,
+    /// How many times more the picture is stretched down than across.
+    pub stretch: fn(&Settings, Shape) -> Result<f64>,
     /// For an operation that a model can guide.
     pub guidance: Option<Guidance>,
 }
@@ -99,6 +101,7 @@ impl Operation {
             draft: |settings, drafting| Ok(settings.scaled(drafting.input_factor)),
             adds_transparency: |_| false,
             transposes: |_| false,
+            stretch: |_, _| Ok(1.0),
             guidance: None,
         }
     }

@@ -83,6 +83,10 @@ impl Step {
         (self.operation.transposes)(&self.settings)
     }
 
+    pub fn stretch(&self, input: Shape) -> Result<f64> {
+        (self.operation.stretch)(&self.settings, input)
+    }
+
     /// For a draft whose input is `input_factor` times the real `input`, and whose result is to be
     /// `output_factor` times the real one.
     pub fn drafted(&self, input: Shape, input_factor: f64, output_factor: f64) -> Result<Self> {

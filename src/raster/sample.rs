@@ -148,9 +148,9 @@ pub(crate) use {with_channels, with_kind, with_sample};
 
 /// The sRGB curve, from light to level, with 1 as white in both.
 pub fn linear_to_srgb(light: f64) -> f64 {
-    if light <= 0.003_130_8 { 12.92 * light } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 }
+    if light <= 0.003_130_8 { 12.92 * light } else { 1.055 * libm::pow(light, 1.0 / 2.4) - 0.055 }
 }
 
 pub fn srgb_to_linear(level: f64) -> f64 {
-    if level <= 0.040_45 { level / 12.92 } else { ((level + 0.055) / 1.055).powf(2.4) }
+    if level <= 0.040_45 { level / 12.92 } else { libm::pow((level + 0.055) / 1.055, 2.4) }
 }

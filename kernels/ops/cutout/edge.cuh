@@ -3,7 +3,7 @@
 #include "cutout/flow.cuh"
 
 const int WINDOW = 32, MARGIN = 4, TILE = WINDOW - 2 * MARGIN, NODES = WINDOW * WINDOW;
-const int ALL_VOTES = 16, PULL_PER_VOTE = NAT / 8, COLOUR_PULL = 4 * NAT, NOISE = 48, UNSEEN = 1200;
+const int ALL_VOTES = 16, UNARY_PER_VOTE = NAT / 8, COLOUR_UNARY = 4 * NAT, NOISE = 48, UNSEEN = 1200;
 const int NEAR_SAMPLES = 3, FAR_SAMPLES = 5, FEWEST_AVERAGED = 64;
 
 KERNEL vote(Plane<u8> votes, Plane<Pixel> pixels, Plane<u8> rough, int shift) {
@@ -31,7 +31,7 @@ DEVICE int contrast_at(Plane<Pixel> pixels, int x, int y) {
     return distance_squared(own, pixels.clamped(x + 1, y)) + distance_squared(own, pixels.clamped(x, y + 1));
 }
 
-DEVICE int pull_at(Plane<Pixel> pixels, Plane<u8> votes, int x, int y) {
+DEVICE int unary_at(Plane<Pixel> pixels, Plane<u8> votes, int x, int y) {
     Pixel own = pixels.at(x, y);
     int background = UNREACHED, object = UNREACHED;
 #pragma unroll
@@ -45,14 +45,14 @@ DEVICE int pull_at(Plane<Pixel> pixels, Plane<u8> votes, int x, int y) {
     }
     if (background == UNREACHED) background = UNSEEN;
     if (object == UNREACHED) object = UNSEEN;
-    int by_votes = (votes.at(x, y) - ALL_VOTES / 2) * PULL_PER_VOTE;
-    return by_votes + COLOUR_PULL * (background - object) / (background + object + NOISE);
+    int by_votes = (votes.at(x, y) - ALL_VOTES / 2) * UNARY_PER_VOTE;
+    return by_votes + COLOUR_UNARY * (background - object) / (background + object + NOISE);
 }
 
 // Gives an open pixel its arcs, and folds its sure neighbours into its terminal.
 DEVICE void build_node(const Graph& graph, int node, Plane<Pixel> pixels, Plane<u8> votes, int x, int y, int2 links,
                        int typical) {
-    int unary = pull_at(pixels, votes, x, y);
+    int unary = unary_at(pixels, votes, x, y);
 #pragma unroll
     for (int direction = 0; direction < 8; direction++) {
         int there_x = x + across(direction), there_y = y + down(direction), residual = 0;

@@ -54,7 +54,9 @@ impl Header {
     /// The picture's shape, and how many items apart the array has its rows, pixels and channels.
     fn arrangement(&self, depth: Depth) -> Coded<(Shape, [usize; 3])> {
         let all = &self.lengths;
-        let lengths = &all[all.iter().take(all.len().saturating_sub(3)).take_while(|length| **length == 1).count()..];
+        // A batch of one, as in (1, 3, height, width), is its picture.
+        let leading_ones = all.iter().take(all.len().saturating_sub(3)).take_while(|length| **length == 1).count();
+        let lengths = &all[leading_ones..];
         let axes = match lengths {
             [_, _] => [Some(0), Some(1), None],
             [_, _, 1..=4] => [Some(0), Some(1), Some(2)],
@@ -101,7 +103,8 @@ fn decode(source: &mut dyn Source) -> Coded<Decoded> {
     })
 }
 
-/// Floats do not say what white is. A few values past it are overshoot, and many mean the next range.
+/// An array of floats does not say what white is. Up to a twentieth of the positive values may overshoot a range;
+/// more mean the next one. The 8-bit range has room for sums of sixteen levels, as an unscaled 3×3 filter leaves them.
 fn with_guessed_white(values: Raster) -> Decoded {
     let above = |limit: f32| values.samples::<f32>().par_iter().filter(|value| **value > limit).count();
     let scale = match above(0.0) / 20 {

@@ -80,21 +80,24 @@ impl Header {
 
     /// Also gives the offset of the next directory, or 0. A field that lies outside the file is left out.
     pub fn directory(self, source: &mut dyn Source, offset: u64) -> Coded<(Directory, u64)> {
-        let (wide, count_bytes) = (self.offset_bytes, if self.offset_bytes == 4 { 2 } else { 8 });
-        let entry_bytes = 4 + 2 * wide;
+        let offset_bytes = self.offset_bytes;
+        let count_bytes = if offset_bytes == 4 { 2 } else { 8 };
+        // A tag, a type, a count, and a value or its offset.
+        let entry_bytes = 4 + 2 * offset_bytes;
         let length = self.number(&source.read_at(offset, count_bytes)?).saturating_mul(entry_bytes as u64);
         let entries = source.read_at(offset + count_bytes, length)?;
-        let next = source.read_at(offset + count_bytes + length, wide as u64).map_or(0, |next| self.number(&next));
+        let next =
+            source.read_at(offset + count_bytes + length, offset_bytes as u64).map_or(0, |next| self.number(&next));
         // Fields may overlap, so a small file could otherwise ask for its own length thousands of times.
         source.rewind()?;
         let mut budget = source.remaining()?.saturating_mul(2);
         let mut directory = Directory::default();
         for entry in entries.chunks_exact(entry_bytes) {
             let (tag, kind) = (self.number(&entry[..2]) as u16, self.number(&entry[2..4]) as u16);
-            let (count, value) = entry[4..].split_at(wide);
+            let (count, value) = entry[4..].split_at(offset_bytes);
             let Some(size) = value_bytes(kind) else { continue };
             let bytes = match self.number(count).saturating_mul(size as u64) {
-                length if length <= wide as u64 => Ok(value[..length as usize].to_vec()),
+                length if length <= offset_bytes as u64 => Ok(value[..length as usize].to_vec()),
                 length if length <= budget => source.read_at(self.number(value), length),
                 _ => Err(CUT_SHORT.into()),
             };

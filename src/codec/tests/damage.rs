@@ -26,6 +26,7 @@ proptest! {
     #[test]
     fn a_damaged_file_is_an_error_or_a_picture(
         which: Index,
+        splice in prop::option::weighted(0.2, (any::<Index>(), any::<Index>())),
         damage in prop::collection::vec((any::<Index>(), any::<bool>(), prop_oneof![any::<u8>(), Just(0), Just(255)]), 1..5),
     ) {
         let mut file = which.get(&WHOLE).clone();
@@ -33,6 +34,11 @@ proptest! {
             let at = place.index(if in_header { file.len().min(300) } else { file.len() });
             file[at] = byte;
         }
+        if let Some((from, to)) = splice {
+            file = [&file[..from.index(file.len())], &file[to.index(file.len())..]].concat();
+        }
+        // Without the guard that turns a panic into an error.
+        _ = crate::codec::formats::decode(&mut std::io::Cursor::new(&file));
         match decode(&file, Path::new("in")) {
             Ok(loaded) => prop_assert!(loaded.picture.raster.shape().checked().is_ok()),
             Err(error) => prop_assert!(error.to_string().starts_with("cannot open in: ")),

@@ -75,9 +75,11 @@ impl Tiles {
 
         // A wider tile repeats less of the first pass, and leaves room for fewer blocks.
         let widths: &[usize] = if radius > 16 || planes < 3 { &[512, 256] } else { &[256] };
-        let room = gpu.device().shared_bytes.min(LARGEST_SHARED_TILE);
-        let shared_width =
-            widths.iter().copied().find(|&width| width >= 2 * radius && bytes(row_slots + slots(width)) <= room);
+        let shared_bytes = gpu.device().shared_bytes.min(LARGEST_SHARED_TILE);
+        let shared_width = widths
+            .iter()
+            .copied()
+            .find(|&width| width >= 2 * radius && bytes(row_slots + slots(width)) <= shared_bytes);
         let width = shared_width.unwrap_or(SPILLED_TILE_WIDTH).min(shape.width.next_multiple_of(RUN));
         let across = shape.width.div_ceil(width);
         let count = across * shape.height.div_ceil(RUN);

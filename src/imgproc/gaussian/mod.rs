@@ -20,7 +20,7 @@ impl Gaussian {
     pub fn new(sigma: f64, border: Border) -> Self {
         let radius = (3.0 * sigma).ceil() as i32;
         let bell: Vec<_> =
-            (-radius..=radius).map(|offset| (-0.5 * (f64::from(offset) / sigma).powi(2)).exp()).collect();
+            (-radius..=radius).map(|offset| libm::exp(-0.5 * (f64::from(offset) / sigma).powi(2))).collect();
         let total: f64 = bell.iter().sum();
         // Weights too small to matter would make subnormal sums, which CPUs are very slow at.
         let weight = |height: &f64| if height / total < 1e-12 { 0.0 } else { (height / total) as f32 };

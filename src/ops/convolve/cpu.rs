@@ -27,8 +27,9 @@ impl Convolve {
     /// Turns a row's sums into its samples. `source` is the same row of the input.
     pub(super) fn finish_row<T: Sample>(&self, level: Level, sums: &mut [f32], source: &[T], row: &mut [T]) {
         let Finish { scale, offset, .. } = self.finish;
-        // Far outside an integer's range, a value would be too large to pack.
-        let limit = if T::IS_FLOAT { f32::INFINITY } else { 1e9 };
+        // Far outside an integer's range, a value would be too large to pack. An average stays within the range, but
+        // its colours are still multiplied by alpha here.
+        let limit = if T::IS_FLOAT || self.finish.is_average == 1 { f32::INFINITY } else { 1e9 };
         simd!(level, _simd => sums.iter_mut().for_each(|sum| {
             let value = sum.mul_add(scale, offset);
             *sum = if value > limit { limit } else if value < -limit { -limit } else { value };

@@ -118,7 +118,7 @@ impl Crop {
         let mut sides = self.output.size().map(|side| side as f64);
         sides.rotate_left(turn.quarters as usize % 2);
         let [width, height] = sides;
-        let (sine, cosine) = turn.radians.sin_cos();
+        let (sine, cosine) = libm::sincos(turn.radians);
         let scale =
             (width / (width * cosine + height * sine.abs())).min(height / (width * sine.abs() + height * cosine));
         let [width, height] = sides.map(|side| (side * scale).floor().max(1.0));

@@ -106,7 +106,7 @@ fn paint(marks: &mut Raster, stroke: &Stroke) {
 fn swept_span(from: [f64; 2], to: [f64; 2], radius: f64, y: f64) -> [f64; 2] {
     let (across, down) = (to[0] - from[0], to[1] - from[1]);
     // Each extreme is reached at an end of the line, or where the row meets a side of the sweep.
-    let side = radius * across / across.hypot(down);
+    let side = radius * across / libm::hypot(across, down);
     let moments = [0.0, 1.0, (y - from[1] - side) / down, (y - from[1] + side) / down];
     let on_the_line = moments.into_iter().filter(|moment| (0.0..=1.0).contains(moment));
     on_the_line.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], moment| {

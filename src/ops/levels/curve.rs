@@ -41,7 +41,8 @@ impl Curve {
     pub fn table<T: Integer>(&self) -> Vec<T> {
         let of_level = |level: u32| {
             let share = (f64::from(level) - f64::from(self.black)) / (f64::from(self.white) - f64::from(self.black));
-            let result = (share.clamp(0.0, 1.0).powf(self.exponent.into()) * f64::from(T::WHITE)).round_ties_even();
+            let result =
+                (libm::pow(share.clamp(0.0, 1.0), self.exponent.into()) * f64::from(T::WHITE)).round_ties_even();
             T::from_f32(self.finished(level as f32, result as f32))
         };
         (0..=T::WHITE).map(of_level).collect()

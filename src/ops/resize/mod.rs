@@ -79,6 +79,7 @@ pub static OPERATION: Operation = Operation {
     starts_with: "scale=0.5",
     output: |settings, input| Ok(Framing::new(settings, input)?.output),
     draft,
+    stretch,
     ..Operation::new(
         "resize",
         "Resize",
@@ -151,6 +152,14 @@ fn draft(settings: &Settings, Drafting { input, output_factor, .. }: Drafting) -
         drafted.set(side.name, Some(Value::Whole(((length as f64 * output_factor).round() as i64).max(1))))?;
     }
     Ok(drafted)
+}
+
+fn stretch(settings: &Settings, input: Shape) -> Result<f64> {
+    let Framing { output, .. } = Framing::new(settings, input)?;
+    let is_stretched =
+        settings.whole(&WIDTH).and(settings.whole(&HEIGHT)).is_some() && settings.choice::<Fit>(&FIT)? == Fit::Stretch;
+    let aspect = |shape: Shape| shape.height as f64 / shape.width as f64;
+    Ok(if is_stretched { aspect(output) / aspect(input) } else { 1.0 })
 }
 
 /// Which part of the input is resized, and to what.

@@ -66,9 +66,9 @@ impl Weights {
         self.firsts[outputs.start] as usize..self.firsts[outputs.end - 1] as usize + self.taps
     }
 
-    /// How many outputs, in whole `step`s, can be made at a time from at most `room` source pixels.
-    pub fn strip_width(&self, room: usize, step: usize, widest: usize) -> usize {
-        let fitting = room.saturating_sub(self.taps) * self.outputs() / self.sources(0..self.outputs()).len();
+    /// How many outputs, in whole `step`s, can be made at a time from at most `most_sources` source pixels.
+    pub fn strip_width(&self, most_sources: usize, step: usize, widest: usize) -> usize {
+        let fitting = most_sources.saturating_sub(self.taps) * self.outputs() / self.sources(0..self.outputs()).len();
         fitting.min(widest).max(step) / step * step
     }
 
@@ -97,7 +97,7 @@ impl Weights {
 /// At a distance inside the filter's radius.
 fn curve(filter: Filter, x: f64) -> f64 {
     match filter {
-        Filter::Lanczos3 if x > 0.0 => 3.0 * (PI * x).sin() * (PI * x / 3.0).sin() / (PI * x).powi(2),
+        Filter::Lanczos3 if x > 0.0 => 3.0 * libm::sin(PI * x) * libm::sin(PI * x / 3.0) / (PI * x).powi(2),
         Filter::Bicubic if x < 1.0 => (1.5 * x - 2.5) * x * x + 1.0,
         Filter::Bicubic => ((2.5 - 0.5 * x) * x - 4.0) * x + 2.0,
         _ => 1.0 - x,

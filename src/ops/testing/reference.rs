@@ -123,10 +123,12 @@ pub fn by_alpha(raster: &Raster, filter: impl Fn(&Plane) -> Plane) -> impl Fn(us
     };
     let planes: Vec<_> = (0..colours).map(|channel| filter(&weighted(channel))).collect();
     // A picture without alpha gets none from a zero border.
-    let alpha = Plane::from_fn(shape.width, shape.height, alpha);
-    let alpha = if shape.channels.has_alpha() { filter(&alpha) } else { alpha };
-    move |x, y, channel| match planes.get(channel) {
-        Some(plane) => (alpha.at(x, y) > white / 20.0).then(|| plane.at(x, y) / alpha.at(x, y)),
-        None => Some(alpha.at(x, y)),
+    let filtered = shape.channels.has_alpha().then(|| filter(&Plane::from_fn(shape.width, shape.height, alpha)));
+    move |x, y, channel| {
+        let alpha = filtered.as_ref().map_or(white, |plane| plane.at(x, y));
+        match planes.get(channel) {
+            Some(plane) => (alpha > white / 20.0).then(|| plane.at(x, y) / alpha),
+            None => Some(alpha),
+        }
     }
 }

@@ -9,7 +9,7 @@ use crate::error::Result;
 
 /// How far each side is moved in, as a share of the rectangle: for a close one, a usual one and a loose one.
 const SLACKS: [f32; 3] = [0.03, 0.05, 0.08];
-/// Agreement with the colour cut, against 1 for the model's confidence and 1 for a crisp outline.
+/// Agreement with the colour cut, against 1 for the model's confidence and 1 for SAM's stability score.
 const COLOUR_WEIGHT: f32 = 1.5;
 
 /// The object's logits. `by_colour` is what the plain cutout takes.
@@ -31,16 +31,16 @@ fn prompts(rect @ [left, top, right, bottom]: [f32; 4], by_colour: &[bool]) -> [
     // An object often runs on past the picture's border.
     let close = std::array::from_fn(|side| if [0.0, 1.0].contains(&rect[side]) { rect[side] } else { close[side] });
     let depths = depths(|cell| by_colour[cell]);
-    let heart = best(0..CELLS, |cell| depths[cell]).map_or([left.midpoint(right), top.midpoint(bottom)], place);
+    let centre = best(0..CELLS, |cell| depths[cell]).map_or([left.midpoint(right), top.midpoint(bottom)], place);
     let corners = [[left, top], [left, bottom], [right, top], [right, bottom]].map(|corner| (corner, false));
-    [(close, Vec::new()), (usual, vec![(heart, true)]), (usual, corners.into()), (loose, Vec::new())]
+    [(close, Vec::new()), (usual, vec![(centre, true)]), (usual, corners.into()), (loose, Vec::new())]
         .map(|(bounds, points)| DecoderPrompt { bounds: Some(bounds), points })
 }
 
 fn merit(Mask { logits, confidence }: &Mask, inside: &[usize], by_colour: &[bool]) -> f32 {
     let count = |wanted: &dyn Fn(usize) -> bool| inside.iter().filter(|&&cell| wanted(cell)).count() as f32;
-    let crispness = count(&|cell| logits[cell] > 1.0) / (count(&|cell| logits[cell] > -1.0) + 1.0);
+    let stability = count(&|cell| logits[cell] > 1.0) / (count(&|cell| logits[cell] > -1.0) + 1.0);
     let both = count(&|cell| logits[cell] > 0.0 && by_colour[cell]);
     let either = count(&|cell| logits[cell] > 0.0 || by_colour[cell]);
-    confidence + crispness + COLOUR_WEIGHT * both / (either + 1.0)
+    confidence + stability + COLOUR_WEIGHT * both / (either + 1.0)
 }

@@ -77,11 +77,12 @@ impl Object {
         [true, false].into_iter().filter(|&keeps| strokes.contains(&Some(keeps))).flat_map(of_kind).collect()
     }
 
-    /// Asks for what lies under the dab and is not the object's heart.
+    /// Asks for what lies under the dab and not at the object's centre, which is a cell deep in it and far from the dab.
     fn part(&self, ask: impl Fn(&DecoderPrompt) -> Result<[Mask; 4]>, dab: &Dab) -> Result<Option<Vec<f32>>> {
         let depths = depths(|cell| self.logits[cell] > 0.0 && is_within(self.rect, cell));
-        let heart = best(0..CELLS, |cell| nearest(&dab.cells, cell).min(2 * depths[cell]));
-        let points = dab.cells.iter().map(|&cell| (place(cell), true)).chain(heart.map(|heart| (place(heart), false)));
+        let centre = best(0..CELLS, |cell| nearest(&dab.cells, cell).min(2 * depths[cell]));
+        let points =
+            dab.cells.iter().map(|&cell| (place(cell), true)).chain(centre.map(|centre| (place(centre), false)));
         let mut masks = ask(&DecoderPrompt { bounds: None, points: points.collect() })?;
         // The first is the model's one answer.
         masks[1..].sort_by(|first, second| second.confidence.total_cmp(&first.confidence));
@@ -90,7 +91,7 @@ impl Object {
                 let cells = (0..CELLS).filter(|&cell| logits[cell] > 0.0);
                 4 * cells.clone().filter(|&cell| is_within(self.rect, cell)).count() > 3 * cells.count()
             }
-            false => heart.is_none_or(|heart| logits[heart] < 0.0),
+            false => centre.is_none_or(|centre| logits[centre] < 0.0),
         };
         Ok(masks.into_iter().map(|mask| mask.logits).find(is_a_part))
     }

@@ -15,12 +15,12 @@ pub fn is_within(rect: [f32; 4], cell: usize) -> bool {
     (rect[0]..=rect[2]).contains(&x) && (rect[1]..=rect[3]).contains(&y)
 }
 
-/// In a king's moves, like `depths`.
+/// The Chebyshev distance, as in `depths`.
 pub fn distance(first: usize, second: usize) -> usize {
     (first % MASK_SIDE).abs_diff(second % MASK_SIDE).max((first / MASK_SIDE).abs_diff(second / MASK_SIDE))
 }
 
-/// How far each cell is from one that is no member, or from beyond the grid.
+/// The distance transform: how far each cell is from one that is no member, or from beyond the grid.
 pub fn depths(is_member: impl Fn(usize) -> bool) -> Vec<usize> {
     let mut depths: Vec<usize> = (0..CELLS).map(|cell| MASK_SIDE * usize::from(is_member(cell))).collect();
     // The second sweep is the first one on the grid turned round.

@@ -48,17 +48,19 @@ pub enum Integrity {
 
 /// A broken download leaves zeros, which decode as valid data.
 pub fn integrity(stream: &[u8]) -> Integrity {
-    let (mut frame, mut has_dense_zeros, mut verdict) = (None, false, Integrity::Whole);
+    let mut frame = None;
+    let mut zeros_code_detail = false;
+    let mut verdict = Integrity::Whole;
     for Segment { marker, body, following, end } in segments(stream) {
         match marker {
             END_OF_IMAGE => return verdict,
             BASELINE..=PROGRESSIVE => frame = Some(marker),
             // Optimised tables code a flat area as zeros. With others, zeros are blocks with every coefficient set.
-            HUFFMAN_TABLES => has_dense_zeros |= first_ac_symbols(body).any(|symbol| symbol != END_OF_BLOCK),
+            HUFFMAN_TABLES => zeros_code_detail |= first_ac_symbols(body).any(|symbol| symbol != END_OF_BLOCK),
             START_OF_SCAN if frame.is_some() && following.as_chunks().0.contains(&[0; ZERO_STRETCH]) => {
                 // A progressive scan of AC coefficients counts its empty blocks, so it has no use for zeros.
                 let is_ac_scan = matches!(body, [.., first_coefficient, _, _] if *first_coefficient > 0);
-                let cannot_be_flat = if frame == Some(PROGRESSIVE) { is_ac_scan } else { has_dense_zeros };
+                let cannot_be_flat = if frame == Some(PROGRESSIVE) { is_ac_scan } else { zeros_code_detail };
                 if cannot_be_flat {
                     return Integrity::Broken;
                 }

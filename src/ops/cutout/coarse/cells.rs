@@ -58,9 +58,9 @@ impl Cells {
         });
         cells.contrasts = std::array::from_fn(|direction| cells.contrasts_towards(direction, &colours));
         cells.links = cells.contrast_links();
-        let bends = cells.bends(&colours[0]);
-        for (features, bend) in cells.features.iter_mut().zip(bends) {
-            features[3] = ((10 * FEATURE_SCALE) as f32 * (2.0 + bend).ln()) as i16;
+        let laplacians = cells.laplacians(&colours[0]);
+        for (features, laplacian) in cells.features.iter_mut().zip(laplacians) {
+            features[3] = ((10 * FEATURE_SCALE) as f32 * libm::logf(2.0 + laplacian)) as i16;
         }
         cells
     }
@@ -111,10 +111,10 @@ impl Cells {
     }
 
     /// The size of the Laplacian, averaged over 3×3 cells.
-    fn bends(&self, brightness: &[f32]) -> Vec<f32> {
+    fn laplacians(&self, brightness: &[f32]) -> Vec<f32> {
         let (across, down) = (self.mean_of_three(brightness, 1, 0), self.mean_of_three(brightness, 0, 1));
-        let bend = |((own, across), down): ((&f32, f32), f32)| (3.0 * (across + down) - 6.0 * own).abs();
-        self.blurred(brightness.iter().zip(across).zip(down).map(bend).collect(), &[1])
+        let size = |((own, across), down): ((&f32, f32), f32)| (3.0 * (across + down) - 6.0 * own).abs();
+        self.blurred(brightness.iter().zip(across).zip(down).map(size).collect(), &[1])
     }
 
     fn contrasts_towards(&self, direction: usize, colours: &[Vec<f32>; 3]) -> Vec<f32> {

@@ -115,7 +115,7 @@ fn gaussian(moments: &Moments, total: i64, floors: &[f64]) -> Gaussian {
         return Gaussian { offset: UNLIKELY, ..Gaussian::zeroed() };
     }
     let (mean, covariance) = mean_and_covariance(moments);
-    let mut offset = (total as f64 / moments[0] as f64).ln();
+    let mut offset = libm::log(total as f64 / moments[0] as f64);
     // The covariance's Cholesky factor and its inverse, a row of each at a time.
     let (mut factor, mut inverse) = ([[0.0; 4]; 4], [[0.0; 4]; 4]);
     let mut whitening = [0.0; 10];
@@ -125,7 +125,7 @@ fn gaussian(moments: &Moments, total: i64, floors: &[f64]) -> Gaussian {
         }
         let variance = covariance[row][row] + floor * f64::from(FEATURE_SCALE.pow(2));
         factor[row][row] = (variance - dot(factor[row], factor[row])).sqrt();
-        offset += (factor[row][row] / f64::from(FEATURE_SCALE)).ln();
+        offset += libm::log(factor[row][row] / f64::from(FEATURE_SCALE));
         for column in 0..=row {
             let known = dot(factor[row], inverse.map(|above| above[column]));
             inverse[row][column] = (f64::from(row == column) - known) / factor[row][row];

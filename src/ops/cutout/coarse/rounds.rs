@@ -50,7 +50,10 @@ impl Task<'_> {
         known.iter_mut().zip(self.guidance.unwrap_or_default()).for_each(|(known, guidance)| *known += guidance);
         let has_object = known.iter().any(|&known| known > CERTAIN / 2);
 
-        let (mut object, mut evidence, mut lift, mut is_plain) = (Vec::new(), Vec::new(), 0, false);
+        let mut object = Vec::new();
+        let mut evidence = Vec::new();
+        let mut lift = 0;
+        let mut is_plain = false;
         for round in 1..=self.rounds {
             let models = learn(solver, sides.into_iter(), &VARIANCE_FLOORS)?;
             evidence = solver.evidence(&models)?;

@@ -16,13 +16,13 @@ use crate::ops::cutout::marks::{INSIDE, KEEP, OUTSIDE, REMOVE, certainty};
 const PRIOR_PARTS: i32 = 5;
 /// In natural units: the unary term towards the side whose marks are nearer by path, and the further unary term
 /// on the patch of like colour that a stroke lies in.
-const LEANING: f32 = 1.5;
-const GRIP: f32 = 5.0;
+const GEODESIC_WEIGHT: f32 = 1.5;
+const PATCH_WEIGHT: f32 = 5.0;
 /// The unary term of background and of object to stay as they were, which fades close to a stroke against them.
-const HABIT: [f32; 2] = [-0.2, 0.8];
+const INERTIA: [f32; 2] = [-0.2, 0.8];
 const CLOSE: f32 = 30.0;
-/// A stroke's grip ends at this cost of path, or half way to the other side's marks.
-const GRIP_REACH: f32 = 150.0;
+/// A stroke's patch ends at this cost of path, or half way to the other side's marks.
+const PATCH_REACH: f32 = 150.0;
 /// Paths dearer than this are all alike.
 const FARTHEST: f32 = 1000.0;
 /// How much the cut without strokes counts in choosing cells to learn from, and how sure a cell must be.
@@ -98,16 +98,17 @@ fn guidance(cells: &Cells, before: &[bool], model_prior: Option<&[i32]>) -> Vec<
         .map(|&flags| path_costs(cells, &steps, cells.marks.iter().map(|mark| mark & flags != 0)))
         .collect();
     let has_keep = costs[0].contains(&0.0);
-    let grip = |own: f32, other: f32| (1.0 - own / GRIP_REACH.min(other / 2.0 + 0.01)).max(0.0);
+    let in_patch = |own: f32, other: f32| (1.0 - own / PATCH_REACH.min(other / 2.0 + 0.01)).max(0.0);
     let unary = |cell: usize| {
         let (keep, remove, outside) = (costs[0][cell], costs[1][cell], costs[2][cell]);
         let against = if before[cell] { remove } else { keep };
-        let habit = HABIT[usize::from(before[cell])] * (against / CLOSE).min(1.0);
+        let inertia = INERTIA[usize::from(before[cell])] * (against / CLOSE).min(1.0);
         let background = remove.min(outside);
         // With no keep stroke, only what is close to background leans either way.
         let keep = if has_keep { keep } else { background.max(CLOSE) };
-        let leaning = (background - keep) / (background + keep + 1.0);
-        ((habit + LEANING * leaning + GRIP * (grip(keep, background) - grip(remove, keep))) * NAT as f32) as i32
+        let geodesic = (background - keep) / (background + keep + 1.0);
+        ((inertia + GEODESIC_WEIGHT * geodesic + PATCH_WEIGHT * (in_patch(keep, background) - in_patch(remove, keep)))
+            * NAT as f32) as i32
     };
     let mut unaries: Vec<i32> = (0..cells.count()).map(unary).collect();
     if let Some(model_prior) = model_prior {

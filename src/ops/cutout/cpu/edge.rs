@@ -18,8 +18,8 @@ const MARGIN: usize = 4;
 pub const TILE: usize = WINDOW - 2 * MARGIN;
 /// The votes of a pixel that is surely object. One with none is surely background; the rest are open.
 const ALL_VOTES: u8 = 16;
-const PULL_PER_VOTE: i32 = NAT / 8;
-const COLOUR_PULL: i32 = 4 * NAT;
+const UNARY_PER_VOTE: i32 = NAT / 8;
+const COLOUR_UNARY: i32 = 4 * NAT;
 /// Colours nearer than this, squared, are not told apart.
 const NOISE: i32 = 48;
 /// Stands for the distance to a side with no sure pixel near, as beside a thin part.
@@ -117,7 +117,7 @@ impl Level<'_> {
         graph.clear();
         for &(x, y) in &open {
             let (node, own) = (graph.node((x - left) as usize, (y - top) as usize), self.pixels.at(x, y));
-            let mut unary = self.pull_at(x, y);
+            let mut unary = self.unary_at(x, y);
             for (direction, [across, down]) in DIRECTIONS.into_iter().enumerate() {
                 let (x, y) = (x + across, y + down);
                 let Some(votes) = self.votes.get(x, y) else { continue };
@@ -128,7 +128,7 @@ impl Level<'_> {
                     graph.link(node, direction, link() as i16);
                 }
             }
-            graph.add_pull(node, unary);
+            graph.add_unary(node, unary);
         }
     }
 
@@ -141,7 +141,7 @@ impl Level<'_> {
 
     /// Towards the side with the nearest sure colour, and a little towards the rough label.
     #[inline(always)]
-    fn pull_at(self, x: i32, y: i32) -> i32 {
+    fn unary_at(self, x: i32, y: i32) -> i32 {
         let (own, mut nearest) = (self.pixels.at(x, y), [i32::MAX; 2]);
         for distance in SAMPLE_DISTANCES {
             for [across, down] in DIRECTIONS {
@@ -152,8 +152,8 @@ impl Level<'_> {
                 }
             }
         }
-        let by_votes = (i32::from(self.votes.at(x, y)) - i32::from(ALL_VOTES / 2)) * PULL_PER_VOTE;
+        let by_votes = (i32::from(self.votes.at(x, y)) - i32::from(ALL_VOTES / 2)) * UNARY_PER_VOTE;
         let [background, object] = nearest.map(|distance| if distance == i32::MAX { UNSEEN } else { distance });
-        by_votes + COLOUR_PULL * (background - object) / (background + object + NOISE)
+        by_votes + COLOUR_UNARY * (background - object) / (background + object + NOISE)
     }
 }

@@ -71,7 +71,7 @@ impl Graph {
 
     /// Draws a node towards the source, or if negative the sink. The flow so far stays valid.
     #[inline(always)]
-    pub fn add_pull(&mut self, node: usize, unary: i32) {
+    pub fn add_unary(&mut self, node: usize, unary: i32) {
         self.nodes[node].unary += unary;
     }
 

@@ -81,7 +81,7 @@ impl Solver for CpuSolver {
 
     fn cut(&mut self, unaries: &[i32]) -> Result<Vec<bool>> {
         for (y, (old, new)) in self.unaries.chunks(self.width).zip(unaries.chunks(self.width)).enumerate() {
-            (0..self.width).for_each(|x| self.graph.add_pull(self.graph.node(x, y), new[x] - old[x]));
+            (0..self.width).for_each(|x| self.graph.add_unary(self.graph.node(x, y), new[x] - old[x]));
         }
         self.unaries.copy_from_slice(unaries);
         self.graph.drain_lines();

@@ -73,7 +73,7 @@ fn cases(longest: usize) -> impl Strategy<Value = Case> {
 }
 
 /// Three cuts in a row, since each starts from the flow of the last.
-fn check(processor: &impl Processor, (width, height, connectivity, strongest_link, strongest_pull, seed): Case) {
+fn check(processor: &impl Processor, (width, height, connectivity, strongest_link, strongest_unary, seed): Case) {
     let shape = Shape { width, height, channels: Channels::Rgba, depth: Depth::U8 };
     let mut cells = Cells::new(&noise(shape, seed), Frame::around(Area::whole(shape), shape), connectivity);
     for (link, &random) in cells.links.as_flattened_mut().iter_mut().zip(noise(shape, !seed).bytes()) {
@@ -81,7 +81,7 @@ fn check(processor: &impl Processor, (width, height, connectivity, strongest_lin
     }
     let mut solver = processor.solver(&cells).unwrap();
     for random in noise(shape, seed / 2).bytes().chunks(cells.count()).take(3) {
-        let unary = |&random: &u8| i32::from(random) % (2 * strongest_pull + 1) - strongest_pull;
+        let unary = |&random: &u8| i32::from(random) % (2 * strongest_unary + 1) - strongest_unary;
         let unaries: Vec<i32> = random.iter().map(unary).collect();
         assert_eq!(solver.cut(&unaries).unwrap(), plain_cut(&cells, &unaries));
     }

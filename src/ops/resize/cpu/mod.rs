@@ -32,8 +32,9 @@ pub fn pick(Pick { columns, rows }: &Pick, input: &Raster, job: &Job) -> Result<
 
 /// The strips of output columns, and the most samples that any takes in or gives out.
 fn strips(across: &Weights, channels: usize) -> (Vec<Range<usize>>, usize) {
-    let room = STRIP_SAMPLES / channels;
-    let strips: Vec<_> = across.strips(across.strip_width(room.max(16 * across.taps), 4 * TOGETHER, room)).collect();
+    let most_sources = STRIP_SAMPLES / channels;
+    let strips: Vec<_> =
+        across.strips(across.strip_width(most_sources.max(16 * across.taps), 4 * TOGETHER, most_sources)).collect();
     let longest = strips.iter().map(|strip| across.sources(strip.clone()).len().max(strip.len())).max().unwrap_or(0);
     (strips, longest * channels)
 }

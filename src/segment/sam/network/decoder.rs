@@ -41,10 +41,10 @@ pub struct Decoder {
     grid_positions: Vec<f32>,
     /// A point off the object, one on it, and a box's two corners.
     point_kinds: Vec<f32>,
-    end_of_points: Vec<f32>,
-    answer_tokens: Vec<f32>,
+    padding_point: Vec<f32>,
+    output_tokens: Vec<f32>,
     layers: [Layer; 2],
-    last_look: Attention,
+    final_attention: Attention,
     doublings: [Linear; 2],
     doubling_norm: Norm,
     mask_heads: Vec<Perceptron>,
@@ -63,10 +63,10 @@ impl Decoder {
             grid_positions: (0..GRID_SIDE.pow(2)).flat_map(|token| position(&frequencies, centre(token))).collect(),
             frequencies,
             point_kinds: weights.values("prompt_encoder.point_embed.weight")?,
-            end_of_points: weights.values("prompt_encoder.not_a_point_embed.weight")?,
-            answer_tokens: [tokens("obj_score_token")?, tokens("iou_token")?, tokens("mask_tokens")?].concat(),
+            padding_point: weights.values("prompt_encoder.not_a_point_embed.weight")?,
+            output_tokens: [tokens("obj_score_token")?, tokens("iou_token")?, tokens("mask_tokens")?].concat(),
             layers: [Layer::new(weights, 0)?, Layer::new(weights, 1)?],
-            last_look: Attention::new(
+            final_attention: Attention::new(
                 weights,
                 &name("transformer"),
                 "final_attn_token_to_image",
@@ -82,20 +82,21 @@ impl Decoder {
     }
 
     pub fn masks(&self, encoding: &Encoding, prompt: &DecoderPrompt) -> [Mask; MASKS] {
-        let asked = self.tokens_of(prompt);
-        let (mut tokens, mut grid) = (asked.clone(), encoding.tokens.clone());
+        let prompt_tokens = self.tokens_of(prompt);
+        let (mut tokens, mut grid) = (prompt_tokens.clone(), encoding.tokens.clone());
         for (index, layer) in self.layers.iter().enumerate() {
             // The first layer's tokens are their own positions, and it replaces them outright.
-            let placed = if index == 0 { tokens.clone() } else { sum(&tokens, &asked) };
-            let kept = if index == 0 { vec![0.0; tokens.len()] } else { tokens.clone() };
-            tokens = layer.among_tokens.apply(kept, [&placed, &placed, &tokens]);
+            let placed = if index == 0 { tokens.clone() } else { sum(&tokens, &prompt_tokens) };
+            let residual = if index == 0 { vec![0.0; tokens.len()] } else { tokens.clone() };
+            tokens = layer.among_tokens.apply(residual, [&placed, &placed, &tokens]);
             let placed_grid = sum(&grid, &self.grid_positions);
-            tokens = layer.tokens_to_grid.apply(tokens.clone(), [&sum(&tokens, &asked), &placed_grid, &grid]);
+            tokens = layer.tokens_to_grid.apply(tokens.clone(), [&sum(&tokens, &prompt_tokens), &placed_grid, &grid]);
             tokens = layer.perceptron_norm.apply(sum(&tokens, &layer.perceptron.apply(tokens.clone())));
-            grid = layer.grid_to_tokens.apply(grid, [&placed_grid, &sum(&tokens, &asked), &tokens]);
+            grid = layer.grid_to_tokens.apply(grid, [&placed_grid, &sum(&tokens, &prompt_tokens), &tokens]);
         }
-        tokens =
-            self.last_look.apply(tokens.clone(), [&sum(&tokens, &asked), &sum(&grid, &self.grid_positions), &grid]);
+        tokens = self
+            .final_attention
+            .apply(tokens.clone(), [&sum(&tokens, &prompt_tokens), &sum(&grid, &self.grid_positions), &grid]);
 
         let token = |index: usize| tokens[index * CHANNELS..][..CHANNELS].to_vec();
         let filters = self.mask_heads.iter().zip(FIRST_MASK_TOKEN..).flat_map(|(head, index)| head.apply(token(index)));
@@ -109,12 +110,12 @@ impl Decoder {
 
     fn tokens_of(&self, DecoderPrompt { bounds, points }: &DecoderPrompt) -> Vec<f32> {
         let corners = bounds.iter().flat_map(|&[left, top, right, bottom]| [([left, top], 2), ([right, bottom], 3)]);
-        let mut tokens = self.answer_tokens.clone();
+        let mut tokens = self.output_tokens.clone();
         for (place, kind) in corners.chain(points.iter().map(|&(place, is_on)| (place, usize::from(is_on)))) {
             let position = position(&self.frequencies, place.map(|at| at + 0.5 / PICTURE_SIDE as f32));
             tokens.extend(sum(&position, &self.point_kinds[kind * CHANNELS..]));
         }
-        tokens.extend(&self.end_of_points);
+        tokens.extend(&self.padding_point);
         tokens
     }
 
@@ -164,8 +165,8 @@ impl Layer {
 
 struct Attention {
     /// To queries, keys and values.
-    questions: [Linear; 3],
-    answers: Linear,
+    projections: [Linear; 3],
+    output: Linear,
     norm: Norm,
 }
 
@@ -173,14 +174,14 @@ impl Attention {
     fn new(weights: &Weights, parent: &str, name: &str, norm: &str) -> Result<Self> {
         let linear = |letter: char| weights.linear(&format!("{parent}.{name}.{letter}_proj"));
         let norm = weights.norm(&format!("{parent}.{norm}"), EPSILON)?;
-        Ok(Self { questions: [linear('q')?, linear('k')?, linear('v')?], answers: linear('o')?, norm })
+        Ok(Self { projections: [linear('q')?, linear('k')?, linear('v')?], output: linear('o')?, norm })
     }
 
-    /// Adds the answers to `kept`, and normalises.
-    fn apply(&self, mut kept: Vec<f32>, inputs: [&[f32]; 3]) -> Vec<f32> {
-        let projected = [0, 1, 2].map(|index| self.questions[index].apply(inputs[index]));
-        let [queries, keys, values] = projected.each_ref().map(|tokens| matrix(tokens, self.answers.inputs));
-        self.answers.add_to(&attend(queries, keys, values, HEADS), &mut kept);
-        self.norm.apply(kept)
+    /// Adds the attention over `inputs`, which give the queries, keys and values, to `residual`, and normalises.
+    fn apply(&self, mut residual: Vec<f32>, inputs: [&[f32]; 3]) -> Vec<f32> {
+        let projected = [0, 1, 2].map(|index| self.projections[index].apply(inputs[index]));
+        let [queries, keys, values] = projected.each_ref().map(|tokens| matrix(tokens, self.output.inputs));
+        self.output.add_to(&attend(queries, keys, values, HEADS), &mut residual);
+        self.norm.apply(residual)
     }
 }
