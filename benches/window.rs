@@ -79,9 +79,8 @@ impl Window {
     fn slider(&mut self, step: &str, name: &str) {
         self.probe().set_step(step);
         self.rest();
-        let mut sliders =
-            self.harness.query_all_by_label(name).filter(|node| node.accesskit_node().role() == Role::Slider);
-        let rect = sliders.next_back().expect("the step has this slider").rect();
+        let is_slider = |node: &egui_kittest::Node| node.accesskit_node().role() == Role::Slider;
+        let rect = self.harness.query_all_by_label(name).rfind(is_slider).expect("the step has this slider").rect();
         let at = |index: usize| rect.lerp_inside([0.25 + 0.05 * (index * 5 % 9) as f32, 0.5]);
         self.press(at(0));
         self.rest();

@@ -64,11 +64,15 @@ pub fn dropdown(name: &str) -> ComboBox<'_> {
 
 /// A name, and a list of titled values to choose from.
 pub fn choice_row<T: Copy + PartialEq>(ui: &mut Ui, name: &str, value: &mut T, all: &[(T, &str)]) {
+    const NAME_WIDTH: f32 = 98.0;
     from_right(ui, |ui| {
         let title = all.iter().find(|(choice, _)| choice == value).map_or("", |(_, title)| title);
-        let list = dropdown(name).width(180.0).height(360.0).selected_text(title).show_ui(ui, |ui| {
-            all.iter().for_each(|(choice, title)| _ = ui.selectable_value(value, *choice, *title));
-        });
+        let list = dropdown(name).width(ui.available_width() - NAME_WIDTH).height(360.0).selected_text(title).show_ui(
+            ui,
+            |ui| {
+                all.iter().for_each(|(choice, title)| _ = ui.selectable_value(value, *choice, *title));
+            },
+        );
         list.response.accessible_name(name);
         remainder(ui, |ui| ui.label(name));
     });

@@ -70,7 +70,9 @@ impl Document {
     }
 
     pub fn is_unsaved(&self) -> bool {
-        self.saved.as_ref() != Some(&self.chain)
+        // A picture that has its own file, no project and no steps has nothing to lose.
+        let is_bare = self.image_path.is_some() && self.project.is_none() && self.chain.links.is_empty();
+        !is_bare && self.saved.as_ref() != Some(&self.chain)
     }
 
     /// Whether it has marks that the user made on this picture.

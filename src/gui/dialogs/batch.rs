@@ -137,7 +137,7 @@ impl BatchDialog {
             ui.end_row();
         });
         ui.scope(|ui| {
-            ui.set_max_width(360.0);
+            ui.set_max_width(318.0);
             encoding_controls(ui, cx, self.format, &mut self.encoding);
         });
         browse

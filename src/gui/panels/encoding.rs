@@ -15,11 +15,10 @@ pub fn encoding_controls(ui: &mut Ui, cx: &AppContext, format: Option<Format>, e
     let kept =
         [(MetadataPolicy::Keep, "All but the place"), (MetadataPolicy::All, "All"), (MetadataPolicy::None, "None")];
     choice_row(ui, "Metadata", &mut encoding.metadata, &kept);
-    if format.is_none_or(Format::has_quality) {
-        let controls = |ui: &mut Ui| quality(ui, format, &mut encoding.quality, cx.preferences.quality);
-        ui.add_enabled_ui(encoding.max_size.is_none(), controls);
-    }
     size_limit(ui, &mut encoding.max_size);
+    if format.is_none_or(Format::has_quality) && encoding.max_size.is_none() {
+        quality(ui, format, &mut encoding.quality, cx.preferences.quality);
+    }
 }
 
 fn quality(ui: &mut Ui, format: Option<Format>, chosen: &mut Option<u8>, usual: u8) {
@@ -27,7 +26,7 @@ fn quality(ui: &mut Ui, format: Option<Format>, chosen: &mut Option<u8>, usual: 
     match format {
         Some(Format::Jpeg) => is_unset = false,
         Some(_) => _ = ui.checkbox(&mut is_unset, "Lossless"),
-        None => _ = ui.checkbox(&mut is_unset, "Each format's usual quality, with no loss in a WebP"),
+        None => _ = ui.checkbox(&mut is_unset, "Usual quality, and lossless WebP"),
     }
     if is_unset {
         return *chosen = None;

@@ -38,7 +38,9 @@ pub fn chart_area(ui: &Ui) -> Rect {
 
 pub fn placeholder(ui: &mut Ui, text: &str) {
     let rect = chart_area(ui).shrink(GAP);
-    within(ui, rect, Layout::centered_and_justified(Direction::TopDown), |ui| ui.label(note(text)));
+    within(ui, rect, Layout::centered_and_justified(Direction::TopDown).with_cross_justify(false), |ui| {
+        ui.label(note(text))
+    });
 }
 
 impl Inspector {

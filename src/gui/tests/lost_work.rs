@@ -99,6 +99,14 @@ fn looking_through_a_folder_leaves_nothing_to_ask_about() {
 }
 
 #[test]
+fn a_picture_with_no_steps_left_has_nothing_to_ask_about() {
+    let mut window = Window::new();
+    window.click("Remove Cutout");
+    window.keys(CTRL, Key::Q);
+    assert!(window.has_closed());
+}
+
+#[test]
 fn recovered_work_outlives_a_missing_picture() {
     let crashing = marked();
     let (folder, work) = (crashing.folder.clone(), chain(&crashing));
