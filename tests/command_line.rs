@@ -108,6 +108,18 @@ fn both_processors_give_the_same_bytes_and_transfers_are_checked() {
 }
 
 #[test]
+fn the_simulator_gives_the_same_bytes_and_is_never_timed_or_called_a_gpu() {
+    let folder = Folder::with_picture(130, 90);
+    let (_, said) = ends_with(0, &mut folder.diptych("sobel in.pgm -o out.png --backend cpu,sim"));
+    assert!(
+        said.contains("identical") && said.contains("Simulator") && !said.contains("GPU") && !said.contains("Speed-up"),
+        "{said}"
+    );
+    let (json, _) = ends_with(0, &mut folder.diptych("bench in.pgm --step blur --backend sim --json"));
+    assert!(json.contains(r#""compute_ms":null"#) && json.contains(r#""gpu":null"#), "{json}");
+}
+
+#[test]
 fn a_stored_map_needs_no_model_until_its_picture_changes() {
     let folder = Folder::with_picture(64, 64);
     folder.write("p.diptych", include_bytes!("data/version-1-guided.diptych"));

@@ -50,7 +50,8 @@ pub fn command() -> Command {
 struct Row {
     case: String,
     backend: &'static str,
-    compute_ms: f64,
+    /// None for the simulator.
+    compute_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     upload_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -65,11 +66,15 @@ impl Row {
         Self {
             case: case.into(),
             backend: if timings.upload.is_some() { "gpu" } else { "cpu" },
-            compute_ms: milliseconds(timings.compute()),
+            compute_ms: Some(milliseconds(timings.compute())),
             upload_ms: timings.upload.map(milliseconds),
             download_ms: timings.download.map(milliseconds),
             round_trip_ms: timings.upload.map(|_| milliseconds(timings.total())),
         }
+    }
+
+    fn simulated(case: &str) -> Self {
+        Self { backend: "sim", compute_ms: None, ..Self::new(case, &Timings::default()) }
     }
 
     /// The copy on the card stands as the compute time.
@@ -91,9 +96,9 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     let wanted = |case: &str| named.len() + steps.len() + recipes.len() == 0 || named.iter().any(|name| *name == case);
     let backend = options::chosen_backend(matches);
     let gpu = match backend {
-        Backend::Cpu => None,
         Backend::Auto if named != [TRANSFER] => Gpu::start().inspect_err(|cause| terminal::notice(cause)).ok(),
-        _ => Some(Gpu::start()?),
+        Backend::Auto => Some(Gpu::start()?),
+        _ => backend.start()?,
     };
     let picture = match matches.get_one::<PathBuf>("IMAGE") {
         Some(path) => options::load(path)?.raster,
@@ -108,8 +113,11 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
         }
     };
 
-    let mut runners: Vec<_> =
-        (backend != Backend::Gpu).then(Runner::cpu).into_iter().chain(gpu.clone().map(Runner::gpu)).collect();
+    let mut runners: Vec<_> = (!matches!(backend, Backend::Gpu | Backend::Simulator))
+        .then(Runner::cpu)
+        .into_iter()
+        .chain(gpu.clone().map(Runner::gpu))
+        .collect();
     let mut rows = Vec::new();
     let resolver = options::resolver(matches);
     let mut time = |name: &str, input: &Arc<Raster>, steps: &[Step]| {
@@ -117,8 +125,13 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
         let Resolved { ref steps, times } = resolver.resolve(&whole, steps, &Cancel::default())?;
         times.into_iter().for_each(print_model_times);
         runners.iter_mut().try_for_each(|runner| {
-            measure(runner, input, steps, PATIENCE, &Cancel::default())
-                .map(|timings| rows.push(Row::new(name, &timings)))
+            let row = match runner.is_simulator() {
+                true => runner.run(input, steps, &Cancel::default()).map(|_| Row::simulated(name)),
+                false => {
+                    measure(runner, input, steps, PATIENCE, &Cancel::default()).map(|timings| Row::new(name, &timings))
+                }
+            };
+            row.map(|row| rows.push(row))
         })
     };
     for case in FILTER_CASES.iter().filter(|case| wanted(case.name)) {
@@ -136,6 +149,7 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     for path in &recipes {
         time(&path.display().to_string(), &picture, &Recipe::load(path)?.chain.steps())?;
     }
+    let gpu = gpu.filter(|gpu| !gpu.is_simulator());
     if let Some(gpu) = gpu.as_ref().filter(|_| wanted(TRANSFER)) {
         rows.extend(gpu.round_trips(&picture)?.iter().map(Row::of_transfer));
     }
@@ -168,11 +182,12 @@ fn print_table(rows: &[Row]) -> Result<()> {
     };
     line("case", "on", ["compute", "upload", "download", "round trip"].map(String::from), "speed-up (with transfers)")?;
     for row in rows {
-        let times = [Some(row.compute_ms), row.upload_ms, row.download_ms, row.round_trip_ms];
-        let on_cpu = rows.iter().find(|other| other.case == row.case && other.backend == "cpu");
-        let speed_up = on_cpu.zip(row.round_trip_ms).map(|(cpu, round_trip)| {
-            format!("{:.1}× ({:.1}×)", cpu.compute_ms / row.compute_ms, cpu.compute_ms / round_trip)
-        });
+        let times = [row.compute_ms, row.upload_ms, row.download_ms, row.round_trip_ms];
+        let on_cpu =
+            rows.iter().find(|other| other.case == row.case && other.backend == "cpu").and_then(|cpu| cpu.compute_ms);
+        let speed_up = on_cpu
+            .zip(row.compute_ms.zip(row.round_trip_ms))
+            .map(|(cpu, (compute, round_trip))| format!("{:.1}× ({:.1}×)", cpu / compute, cpu / round_trip));
         line(
             &row.case,
             row.backend,

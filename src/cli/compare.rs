@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Status, options, terminal};
 use crate::cancel::Cancel;
 use crate::codec;
-use crate::compare::{Tolerance, diagnose, difference, difference_map, ssim, verdict};
+use crate::compare::{Tolerance, diagnose, difference, difference_map, pattern, ssim, verdict};
 use crate::engine::refuse_to_overwrite;
 use crate::error::Result;
 
@@ -19,6 +19,9 @@ pub fn command() -> Command {
         options::file("diff", "Save a map of the differences, brightest at the largest")
             .long("diff")
             .value_name("FILE"),
+        options::file("input", "What both were made from, which lets more faults be named")
+            .long("input")
+            .value_name("IN"),
         options::option("tolerance", "N", "Count differences of up to N 8-bit levels as a match")
             .value_parser(value_parser!(u32))
             .default_value("0"),
@@ -45,7 +48,13 @@ fn not_negative(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(matches: &ArgMatches) -> Result<Status> {
     if let Some(path) = matches.get_one::<PathBuf>("diff") {
-        refuse_to_overwrite(path, ["REFERENCE", "OTHER"].map(|name| options::path(matches, name)))?;
+        refuse_to_overwrite(
+            path,
+            ["REFERENCE", "OTHER", "input"]
+                .into_iter()
+                .filter_map(|name| matches.get_one::<PathBuf>(name))
+                .map(PathBuf::as_path),
+        )?;
     }
     let load = |name| {
         let path = options::path(matches, name);
@@ -67,7 +76,9 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     let found = difference(&reference, &other, tolerance);
     let similarity = ssim(&reference, &other, &Cancel::default());
     let differ = found.is_none_or(|found| found.differing_pixels > 0);
-    let findings = if differ { diagnose(&reference, &other) } else { Vec::new() };
+    let input = matches.get_one::<PathBuf>("input").map(|_| load("input")).transpose()?.map(|picture| picture.raster);
+    let pattern = pattern(&reference, &other, tolerance);
+    let findings = if differ { diagnose(&reference, &other, input.as_deref()) } else { Vec::new() };
 
     if let Some(path) = matches.get_one::<PathBuf>("diff") {
         match found.and_then(|found| difference_map(&reference, &other, found.gain_to_fill())) {
@@ -86,6 +97,7 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
             "psnr": psnr,
             "ssim": similarity,
             "findings": findings,
+        "pattern": pattern,
         }))?;
     } else {
         let lines = [
@@ -96,6 +108,7 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
                 .map(|(found, (x, y))| format!("largest difference {}, at {x},{y}", found.max_difference as f32)),
             psnr.map(|psnr| format!("PSNR {psnr:.2} dB")),
             similarity.filter(|_| psnr.is_some()).map(|ssim| format!("SSIM {ssim:.5}")),
+            pattern,
         ];
         lines.into_iter().flatten().chain(findings.iter().map(ToString::to_string)).try_for_each(terminal::line)?;
     }

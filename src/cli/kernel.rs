@@ -1,60 +1,52 @@
 //! `diptych kernel`, and the hidden command of its child process.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{ArgAction, ArgMatches, Command, value_parser};
-use serde_json::json;
 
-use super::Status;
-use super::options;
 use super::output::Output;
-use super::terminal::{self, milliseconds};
+use super::{Status, kernel_report, options, terminal};
 use crate::cancel::Cancel;
 use crate::codec::Picture;
-use crate::compare::verdict;
-use crate::engine::refuse_to_overwrite;
+use crate::engine::{Backend, refuse_to_overwrite};
 use crate::error::{Error, Result};
-use crate::gpu::Gpu;
-use crate::lab::{self, Experiment, Lab, Source, Trial};
-use crate::ops::Step;
+use crate::lab::{self, Against, CompilerOptions, Experiment, Lab, Options, Processor, Source};
+use crate::raster::{Channels, Raster};
 
 pub fn command() -> Command {
-    let only_to_run = |argument: clap::Arg| {
-        if argument.is_required_set() {
-            argument.required(false).required_unless_present_any(["new", "check"])
-        } else {
-            argument
-        }
+    let only_to_run = |argument: clap::Arg| match argument.is_required_set() {
+        true => argument.required(false).required_unless_present_any(["new", "check", "fetch-compiler"]),
+        false => argument,
     };
+    let timeout = format!(
+        "How long a run on the card, or a block on the simulator, may take [default: {}]",
+        lab::DEFAULT_TIMEOUT.as_secs()
+    );
     Command::new("kernel")
-        .about("Run your own CUDA kernel, check it, and compare it with ours")
+        .about("Run your own CUDA kernel, on a card or the simulator, and find what is wrong with it")
         .args([
-            options::file("FILE.cu", "The kernel").required(true),
+            options::file("FILE.cu", "The kernel, or a whole program").required_unless_present("fetch-compiler"),
             only_to_run(options::input()),
             options::flag("new", "Write a working kernel to FILE.cu, to start from"),
-            options::flag("check", "Only compile it, which needs no GPU"),
-            options::option(
-                "against",
-                "WORDS",
-                "The operation to compare with, such as \"sobel smooth=none\" [default: its @against line]",
-            ),
-            options::option("set", "NAME=NUMBER", "A slider's value; give it again for more")
-                .value_parser(slider_value)
-                .action(ArgAction::Append),
-            options::option(
-                "timeout",
-                "SECONDS",
-                format!("How long one launch may take [default: {}]", lab::DEFAULT_TIMEOUT.as_secs()),
-            )
-            .value_parser(value_parser!(u32).range(1..)),
+            options::flag("check", "Only compile it, and print the call that was worked out"),
+            options::flag("fetch-compiler", "Install NVRTC for Diptych, with your pip"),
+            options::file("include", "A folder of headers; give it again for more").short('I').value_name("DIR").action(ArgAction::Append),
+            options::option("define", "NAME[=VALUE]", "A macro; give it again for more").short('D').action(ArgAction::Append),
+            options::option("kernel", "NAME", "The one kernel to run [default: all that the host code launches]"),
+            options::option("with", "LINE", "As a // @ line in the file, such as \"argument radius 6\"; give it again for more").action(ArgAction::Append),
+            options::option("against", "WHAT", "An operation such as \"sobel smooth=none\", a picture or another .cu file [default: the closest operation]"),
+            options::option("set", "NAME=NUMBER", "A slider's value; give it again for more").value_parser(slider_value).action(ArgAction::Append),
+            options::option("trace", "X,Y", "Tell which thread wrote this pixel, and from which of the input's").value_parser(pixel),
+            options::option("timeout", "SECONDS", timeout).value_parser(value_parser!(u32).range(1..)),
             options::file("nvrtc", "")
-                .help(format!("NVRTC's library or its folder [default: ${}, or the system's]", lab::LIBRARY_VARIABLE))
+                .help(format!("NVRTC's library or its folder [default: ${}, or it is sought]", lab::LIBRARY_VARIABLE))
                 .long("nvrtc")
                 .value_name("PATH"),
             options::json(),
-            options::backend().hide(true),
+            options::backend().help("auto is the card if there is one, with the simulator's checks besides; gpu is the card, and sim the simulator").hide_possible_values(true),
         ])
         .args(Output::arguments().map(only_to_run))
 }
@@ -66,67 +58,84 @@ fn slider_value(text: &str) -> Result<(String, f64), &'static str> {
     parsed.ok_or("write it as gain=1.5")
 }
 
+fn pixel(text: &str) -> Result<[usize; 2], &'static str> {
+    text.split_once(',')
+        .and_then(|(x, y)| Some([x.trim().parse().ok()?, y.trim().parse().ok()?]))
+        .ok_or("write it as 48,21")
+}
+
+fn source(matches: &ArgMatches) -> Result<Source> {
+    let texts = |name| matches.get_many::<String>(name).into_iter().flatten().cloned();
+    let include_folders = matches.get_many::<PathBuf>("include").into_iter().flatten().cloned().collect();
+    let compiler = CompilerOptions { include_folders, definitions: texts("define").collect() };
+    let lines = texts("with").chain(texts("kernel").map(|name| format!("kernel {name}"))).collect();
+    Source::read(options::path(matches, "FILE.cu"), &Options { compiler, lines })
+}
+
 pub fn run(matches: &ArgMatches) -> Result<Status> {
-    let path = options::path(matches, "FILE.cu");
-    if matches.get_flag("new") {
+    let cancel = Cancel::default();
+    if matches.get_flag("fetch-compiler") {
+        terminal::report(lab::OFFER);
+        terminal::report(format_args!("Installed in {}", lab::fetch_compiler(&cancel)?.display()));
+        return Ok(Status::Success);
+    } else if matches.get_flag("new") {
+        let path = options::path(matches, "FILE.cu");
         let written = std::fs::File::create_new(path).and_then(|mut file| file.write_all(lab::TEMPLATE.as_bytes()));
         return written.map(|()| Status::Success).map_err(|cause| Error::save(path, cause.kind()));
     }
-    let (source, gpu) = (Source::read(path)?, Gpu::start());
-    let mut lab = Lab::new(matches.get_one::<PathBuf>("nvrtc").cloned())?;
-    let warnings = lab.compile(&source, gpu.as_ref().ok())?;
-    warnings.lines().for_each(terminal::report);
-    if matches.get_flag("check") {
-        return Ok(Status::Success);
-    }
-    let gpu = gpu.map_err(|cause| Error::Gpu(format!("{} compiles, but cannot run: {cause}", path.display())))?;
+    let source = source(matches)?;
+    let processor = match options::chosen_backend(matches) {
+        Backend::Gpu | Backend::Both if !matches.get_flag("check") => Processor::Card,
+        Backend::Cpu | Backend::Simulator | Backend::CpuAndSimulator => Processor::Simulator,
+        _ => Processor::Auto,
+    };
+    let mut lab = Lab::new(matches.get_one::<PathBuf>("nvrtc").cloned(), processor)?;
+    let picture = matches.get_one::<PathBuf>("IN").map(|path| options::load(path)).transpose()?;
+    let against = matches.get_one::<String>("against").map(|text| Against::parse(text, Path::new(""))).transpose()?;
+    let (sliders, traced): (Vec<_>, _) =
+        (matches.get_many("set").into_iter().flatten().cloned().collect(), matches.get_one::<[usize; 2]>("trace"));
+    let experiment = Experiment {
+        source: &source,
+        sliders: &sliders,
+        against: against.as_ref(),
+        picture: &picture.as_ref().map_or_else(
+            || Arc::new(Raster::from_samples::<u8>(1, 1, Channels::Rgb, &[0; 3])),
+            |picture| picture.raster.clone(),
+        ),
+        timeout: matches
+            .get_one::<u32>("timeout")
+            .map_or(lab::DEFAULT_TIMEOUT, |seconds| Duration::from_secs((*seconds).into())),
+        wants_inspector: traced.is_some(),
+    };
+    let Some(picture) = picture.filter(|_| !matches.get_flag("check")) else {
+        let (call, warnings) = lab.check(&experiment, &cancel)?;
+        warnings.lines().for_each(terminal::report);
+        return kernel_report::print_call(&call, matches.get_flag("json")).map(|()| Status::Success);
+    };
 
     let output = Output::from_matches(matches)?;
-    refuse_to_overwrite(options::path(matches, "OUT"), [path])?;
-    let picture = options::load(options::path(matches, "IN"))?;
-    let against = matches.get_one::<String>("against").map(|words| Step::from_words(words)).transpose()?;
-    let sliders: Vec<_> = matches.get_many("set").into_iter().flatten().cloned().collect();
-    let timeout = matches
-        .get_one::<u32>("timeout")
-        .map_or(lab::DEFAULT_TIMEOUT, |seconds| Duration::from_secs((*seconds).into()));
-    let experiment =
-        Experiment { source: &source, sliders: &sliders, against: against.as_ref(), picture: &picture.raster, timeout };
-    let trial = lab.run(&experiment, &gpu, &Cancel::default())?;
-    output.save(&Picture { raster: trial.raster.clone(), metadata: picture.metadata })?;
-    if matches.get_flag("json") {
-        print_json(&trial)?
+    let reference = if let Some(Against::Picture(path) | Against::Kernel(path)) = against.as_ref().or(source.against())
+    {
+        Some(path)
     } else {
-        print(&trial)
-    }
-    let is_right = trial.faults.is_empty() && trial.comparison.as_ref().is_none_or(lab::Comparison::matches);
-    Ok(if is_right { Status::Success } else { Status::PicturesDiffer })
-}
-
-fn print(trial: &Trial) {
-    let (time, bandwidth, most) = (milliseconds(trial.time), trial.gigabytes_a_second, trial.card_gigabytes_a_second);
-    terminal::report(format_args!("Yours  {time:.3} ms, {bandwidth:.0} GB/s of the card's {most:.0}"));
-    if let Some(comparison) = &trial.comparison {
-        let ours = milliseconds(comparison.gpu_time);
-        terminal::report(format_args!("Ours   {ours:.3} ms, so yours runs at {:.2}× its speed", ours / time));
-        terminal::report(verdict(comparison.difference.as_ref(), comparison.tolerance));
-        comparison.findings.iter().for_each(terminal::report);
-    }
-    trial.faults.iter().for_each(terminal::report);
-}
-
-fn print_json(trial: &Trial) -> Result<()> {
-    let comparison = trial.comparison.as_ref();
-    let difference = comparison.and_then(|comparison| comparison.difference);
-    terminal::line(json!({
-        "compute_ms": milliseconds(trial.time),
-        "gigabytes_a_second": trial.gigabytes_a_second,
-        "card_gigabytes_a_second": trial.card_gigabytes_a_second,
-        "reference_ms": comparison.map(|comparison| milliseconds(comparison.gpu_time)),
-        "differing_pixels": difference.map(|found| found.differing_pixels),
-        "max_difference": difference.map(|found| terminal::number(found.max_difference)),
-        "findings": comparison.map_or(&[][..], |comparison| &comparison.findings),
-        "faults": trial.faults,
-    }))
+        None
+    };
+    refuse_to_overwrite(options::path(matches, "OUT"), source.files().chain(reference).map(PathBuf::as_path))?;
+    let trial = lab.run(&experiment, &cancel)?;
+    let trace = traced
+        .zip(trial.inspector.as_ref())
+        .map(|(pixel, inspector)| inspector.trace(*pixel, &cancel).map(|trace| (*pixel, trace)))
+        .transpose()?;
+    // An integer picture's result is saved in that picture's levels.
+    let (own, made) = (picture.raster.shape().depth, trial.raster.shape());
+    let raster = if made.depth.is_float() && !own.is_float() {
+        Arc::new(trial.raster.converted(made.channels, own).into_owned())
+    } else {
+        trial.raster.clone()
+    };
+    output.save(&Picture { raster, metadata: picture.metadata })?;
+    kernel_report::print(&trial, &source, trace, matches.get_flag("json"))?;
+    Ok(if trial.is_right() { Status::Success } else { Status::PicturesDiffer })
 }
 
 pub fn worker_command() -> Command {

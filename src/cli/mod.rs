@@ -5,6 +5,7 @@ mod compare;
 mod convert;
 mod devices;
 mod kernel;
+mod kernel_report;
 mod manual;
 mod model;
 mod operation;

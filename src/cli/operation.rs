@@ -106,8 +106,12 @@ pub fn print_report(report: &Report) -> Status {
             [gpu.timings.upload, gpu.timings.download].map(|time| milliseconds(time.unwrap_or_default()));
         report.model.into_iter().for_each(print_model_times);
         terminal::report(format_args!("CPU  {cpu:.3} ms"));
-        terminal::report(format_args!("GPU  {compute:.3} ms, upload {upload:.3} ms, download {download:.3} ms"));
-        terminal::report(format_args!("Speed-up  {:.1}×, and {:.1}× with transfers", cpu / compute, cpu / total));
+        if gpu.timings.upload.is_some() {
+            terminal::report(format_args!("GPU  {compute:.3} ms, upload {upload:.3} ms, download {download:.3} ms"));
+            terminal::report(format_args!("Speed-up  {:.1}×, and {:.1}× with transfers", cpu / compute, cpu / total));
+        } else {
+            terminal::report("Simulator  not timed");
+        }
         terminal::report(verdict(difference.as_ref(), gpu.tolerance));
     }
     if report.processors_differ() { Status::PicturesDiffer } else { Status::Success }

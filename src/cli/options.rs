@@ -81,11 +81,15 @@ pub fn processors(matches: &ArgMatches) -> Result<Processors> {
 }
 
 pub fn backend() -> Arg {
-    option("backend", "B", "The processor to use; both compares the two")
-        .value_parser(PossibleValuesParser::new(Backend::WORDS))
-        .ignore_case(true)
-        .default_value(Backend::Auto.word())
-        .help_heading("Machine")
+    option(
+        "backend",
+        "B",
+        "The processor to use; sim is the GPU's kernels on a simulator, and both and cpu,sim compare two",
+    )
+    .value_parser(PossibleValuesParser::new(Backend::WORDS))
+    .ignore_case(true)
+    .default_value(Backend::Auto.word())
+    .help_heading("Machine")
 }
 
 pub fn chosen_backend(matches: &ArgMatches) -> Backend {

@@ -54,6 +54,7 @@ impl Layout {
     }
 
     /// Floats that are stored as floats keep their values, whatever their scale. The padding is zeros.
+    #[cfg(test)]
     pub fn store(self, raster: &Raster, pitch: usize) -> Vec<u8> {
         let own = raster.shape().depth;
         let raster = raster.converted(self.channels, if own.bytes() == self.sample_bytes { own } else { self.depth() });

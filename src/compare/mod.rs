@@ -2,6 +2,8 @@
 
 mod diagnosis;
 mod difference;
+mod filter;
+mod pattern;
 mod ssim;
 mod tolerance;
 
@@ -9,6 +11,8 @@ use std::borrow::Cow;
 
 pub use diagnosis::{Finding, counted, diagnose};
 pub use difference::{Difference, difference, difference_map, heat, verdict};
+pub use filter::Filter;
+pub use pattern::pattern;
 pub use ssim::ssim;
 pub use tolerance::Tolerance;
 

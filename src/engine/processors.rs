@@ -19,6 +19,19 @@ choices! {
         Cpu = "cpu",
         Gpu = "gpu",
         Both = "both",
+        Simulator = "sim",
+        CpuAndSimulator = "cpu,sim",
+    }
+}
+
+impl Backend {
+    /// What runs the kernels, unless that is nothing or is left to `auto`.
+    pub fn start(self) -> Result<Option<Gpu>> {
+        match self {
+            Self::Auto | Self::Cpu => Ok(None),
+            Self::Gpu | Self::Both => Gpu::start().map(Some),
+            Self::Simulator | Self::CpuAndSimulator => Ok(Some(Gpu::simulator(Default::default()))),
+        }
     }
 }
 
@@ -41,7 +54,7 @@ pub struct Report {
     pub outcome: Outcome,
     /// That result with its metadata.
     pub picture: Picture,
-    /// With `Backend::Both`: the GPU's result, and how it differs (`None` if even the size does).
+    /// When two are compared: the GPU's or the simulator's result, and how it differs (`None` if even the size does).
     pub against_gpu: Option<(Outcome, Option<Difference>)>,
     pub model: Option<ModelTimes>,
     pub notice: Option<String>,
@@ -58,8 +71,7 @@ impl Report {
 impl Processors {
     /// Fails if the backend needs a GPU and there is none.
     pub fn new(backend: Backend, resolver: Resolver) -> Result<Self> {
-        let gpu = matches!(backend, Backend::Gpu | Backend::Both).then(Gpu::start).transpose()?;
-        let gpu = gpu.map(|gpu| Runner::gpu(gpu).without_cache());
+        let gpu = backend.start()?.map(|gpu| Runner::gpu(gpu).without_cache());
         Ok(Self { backend, resolver, cpu: Runner::cpu().without_cache(), gpu, forgone_seconds: 0.0 })
     }
 
@@ -78,8 +90,8 @@ impl Processors {
             Report { outcome, picture, against_gpu: None, model, notice: None }
         };
         match (self.backend, &mut self.gpu) {
-            (Backend::Gpu, Some(gpu)) => gpu.run(source, steps, cancel).map(alone),
-            (Backend::Both, Some(gpu)) => {
+            (Backend::Gpu | Backend::Simulator, Some(gpu)) => gpu.run(source, steps, cancel).map(alone),
+            (Backend::Both | Backend::CpuAndSimulator, Some(gpu)) => {
                 let outcome = self.cpu.run(source, steps, cancel)?;
                 let other = gpu.run(source, steps, cancel)?;
                 let tolerance = gpu.tolerance(source, steps, cancel)?;

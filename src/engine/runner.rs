@@ -16,7 +16,8 @@ const CACHE_BUDGET: usize = 1 << 30;
 /// In bytes. Below it, queueing the strips takes longer than overlapping them saves.
 const SMALLEST_OVERLAPPED: usize = 8 << 20;
 
-/// A step or an upload that came from the cache keeps the time that it took when it ran.
+/// A step or an upload that came from the cache keeps the time that it took when it ran. The simulator has none:
+/// its `steps` is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Timings {
     /// `None` on the CPU, like `download`.
@@ -65,7 +66,7 @@ impl Resident {
             Self::Host(input) => clocked(|| Ok(Self::Host(Arc::new(plan.run_cpu(input, job)?))))?,
             Self::Device(gpu, input) => {
                 let run = plan.prepare_gpu(gpu)?;
-                gpu.timed(|| Ok(Self::Device(gpu.clone(), run.run(input, job)?)))?
+                gpu.timed(&job.cancel.clone(), || Ok(Self::Device(gpu.clone(), run.run(input, job)?)))?
             }
         };
         Ok(Done { output, time, tolerance: plan.tolerance() })
@@ -111,6 +112,10 @@ impl Runner {
         Self { gpu: Some(gpu), ..Self::cpu() }
     }
 
+    pub fn is_simulator(&self) -> bool {
+        self.gpu.as_ref().is_some_and(Gpu::is_simulator)
+    }
+
     /// For a chain that runs once: each result is dropped as soon as the next is made.
     pub fn without_cache(self) -> Self {
         Self { budget: 0, ..self }
@@ -123,12 +128,16 @@ impl Runner {
             check_sizes(source.shape(), steps)?;
             let source = match self.source.take().filter(|known| Arc::ptr_eq(&known.raster, source)) {
                 Some(known) => known,
+                None if source.shape().bytes() < SMALLEST_OVERLAPPED || self.is_simulator() => self.adopt(source)?,
                 None => match self.run_overlapped(source, steps)? {
                     Some(outcome) => return Ok(outcome),
                     None => self.adopt(source)?,
                 },
             };
-            let outcome = self.run_from(&source, steps, cancel);
+            let outcome = self.run_from(&source, steps, cancel).map(|outcome| match self.is_simulator() {
+                true => Outcome { timings: Timings::default(), ..outcome },
+                false => outcome,
+            });
             self.source = Some(source);
             outcome
         })
@@ -170,9 +179,7 @@ impl Runner {
 
     /// A large picture's first trip through a single step, if that step can work in strips.
     fn run_overlapped(&mut self, raster: &Arc<Raster>, steps: &[Step]) -> Result<Option<Outcome>> {
-        let (Some(gpu), [step], SMALLEST_OVERLAPPED..) = (self.gpu.clone(), steps, raster.shape().bytes()) else {
-            return Ok(None);
-        };
+        let (Some(gpu), [step]) = (self.gpu.clone(), steps) else { return Ok(None) };
         self.forget_results();
         let plan = step.plan(raster.shape())?;
         let Some(strips) = plan.prepare_strips(&gpu)? else { return Ok(None) };
@@ -313,7 +320,6 @@ mod tests {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
     fn a_gain_after_the_texture_filter_is_no_fault() {
         let steps = [step("resize scale=1.37 filter=texture"), step("sobel gain=8 threshold=200")];
         let mut runner = Runner::gpu(gpu().clone());
@@ -324,16 +330,26 @@ mod tests {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
     fn a_round_trip_in_strips_gives_the_same_bytes_and_leaves_its_source() {
         for words in ["blur", "blur sigma=9 border=wrap", "blur sigma=130"] {
-            let (mut runner, source) = (Runner::gpu(gpu().clone()), picture(1931, 1501));
-            for (step, overlapped) in [(step(words), true), (step("sobel"), false)] {
-                let steps = std::slice::from_ref(&step);
-                let [found, expected] = [&mut runner, &mut Runner::cpu()]
-                    .map(|runner| runner.run(&source, steps, &Cancel::default()).unwrap());
-                assert!(found.raster == expected.raster && found.timings.overlapped.is_some() == overlapped, "{words}");
-            }
+            let (mut runner, source, cancel) = (Runner::gpu(gpu().clone()), picture(193, 301), Cancel::default());
+            let on_cpu = |words| Runner::cpu().run(&source, &[step(words)], &cancel).unwrap().raster;
+            assert!(
+                runner.run_overlapped(&source, &[step(words)]).unwrap().unwrap().raster == on_cpu(words),
+                "{words}"
+            );
+            assert!(runner.run(&source, &[step("sobel")], &cancel).unwrap().raster == on_cpu("sobel"), "{words}");
         }
+    }
+
+    #[test]
+    fn the_simulator_has_no_time_and_stops_when_cancelled() {
+        let (simulator, source, cancel) = (Gpu::simulator(Default::default()), picture(40, 30), Cancel::default());
+        let timings = Runner::gpu(simulator.clone()).run(&source, &[step("blur")], &cancel).unwrap().timings;
+        assert_eq!(timings, Timings::default());
+        let run = step("blur").plan(source.shape()).unwrap().prepare_gpu(&simulator).unwrap();
+        let (input, mut job) = (simulator.upload(&source).unwrap(), Job::new(&Cancel::default()));
+        cancel.cancel();
+        assert_eq!(simulator.timed(&cancel, || run.run(&input, &mut job)).err(), Some(crate::error::Error::Cancelled));
     }
 }

@@ -1,12 +1,14 @@
 //! The seam between Diptych and whatever runs its kernels.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use crate::cancel::Cancel;
 use crate::error::Result;
+use crate::ptx::{LaunchConfig, Machine, Sampler, Texels};
 use crate::raster::Raster;
 
 /// One device and one stream on it. Work happens in the order of the calls, though perhaps after they return.
@@ -64,18 +66,27 @@ pub trait Driver: Send + Sync {
 
     fn synchronise(&self) -> Result<()>;
 
-    /// Waits for what `work` launches, and gives the device's time for it.
-    fn timed(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration>;
+    /// Waits for what `work` launches, and gives the device's time for it. Only the simulator can stop a kernel
+    /// that has started.
+    fn timed(&self, cancel: &Cancel, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration>;
 
     /// Uploads, computes and downloads in strips, all three at once, and gives the time that each was at work.
     ///
     /// # Safety
     /// As for `upload` and `download`.
     unsafe fn overlap(&self, trip: StripTrip) -> Result<[Duration; 3]>;
+
+    /// What runs the kernels, if this is the simulator.
+    fn machine(&self) -> Option<MutexGuard<'_, Machine>> {
+        None
+    }
 }
 
 pub trait LoadedModule: Send + Sync {
     fn function(self: Arc<Self>, name: &str) -> Result<Arc<dyn Function>>;
+
+    /// The address of a `__constant__` or `__device__` variable.
+    fn variable(&self, name: &str) -> Option<u64>;
 }
 
 pub trait Function: Send + Sync {
@@ -111,6 +122,10 @@ pub struct Rows {
 }
 
 impl Rows {
+    pub fn single(address: u64, bytes: usize) -> Self {
+        Self { address, pitch: bytes, row_bytes: bytes, count: 1 }
+    }
+
     /// Panics unless the range lies within these rows.
     pub fn part(self, rows: Range<usize>) -> Self {
         assert!(rows.start <= rows.end && rows.end <= self.count);
@@ -133,63 +148,4 @@ pub struct StripTrip<'a> {
     /// How many rows below a strip must have arrived before it is computed.
     pub halo: usize,
     pub compute: &'a dyn Fn(Range<usize>) -> Result<()>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct LaunchConfig {
-    /// At most 65535 in the second direction, so pictures of any height number their tiles in the first.
-    pub blocks: [usize; 2],
-    pub threads: [usize; 2],
-    pub shared_bytes: usize,
-}
-
-impl LaunchConfig {
-    pub fn new(blocks: usize, threads: usize) -> Self {
-        Self { blocks: [blocks, 1], threads: [threads, 1], shared_bytes: 0 }
-    }
-
-    /// At least one thread for each of `items`; a kernel finds its own with `thread_index()`.
-    pub fn for_each(items: usize) -> Self {
-        Self::new(items.div_ceil(256), 256)
-    }
-
-    pub fn with_shared(self, shared_bytes: usize) -> Self {
-        Self { shared_bytes, ..self }
-    }
-}
-
-/// The memory behind a texture.
-#[derive(Clone, Copy)]
-pub struct Texels {
-    pub address: u64,
-    pub size: [usize; 2],
-    pub pitch: usize,
-    /// 1, 2 or 4.
-    pub channels: usize,
-    /// 1 or 2 for unsigned integers, or 4 for floats.
-    pub sample_bytes: usize,
-}
-
-/// By default: bilinear, clamped, at normalised coordinates, giving floats.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sampler {
-    pub nearest: bool,
-    pub wrap: bool,
-    pub in_pixels: bool,
-    pub integers: bool,
-}
-
-impl Sampler {
-    pub fn from_words(words: &[&str]) -> Option<Self> {
-        const WORDS: [&str; 9] =
-            ["nearest", "wrap", "pixels", "integers", "linear", "clamp", "normalised", "normalized", "floats"];
-        let [nearest, wrap, in_pixels, integers, ..] = WORDS.map(|word| words.contains(&word));
-        // The unit cannot filter integers.
-        words.iter().all(|word| WORDS.contains(word)).then_some(Self {
-            nearest: nearest || integers,
-            wrap,
-            in_pixels,
-            integers,
-        })
-    }
 }

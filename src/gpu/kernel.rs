@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use bytemuck::NoUninit;
 
-use super::Gpu;
-use super::driver::{Function, LaunchConfig, LoadedModule};
+use super::driver::{Function, LoadedModule};
+use super::{Gpu, LaunchConfig};
 use crate::cpu::lock;
 use crate::error::{Error, Result};
 use crate::ptx;
@@ -43,7 +43,7 @@ impl<T: NoUninit> Argument for T {
 /// By the module's name.
 pub(super) type Modules = Arc<Mutex<HashMap<&'static str, Loaded>>>;
 
-pub(super) struct Loaded {
+pub struct Loaded {
     module: Arc<dyn LoadedModule>,
     signatures: HashMap<String, Vec<usize>>,
     kernels: HashMap<String, Kernel>,
@@ -55,7 +55,12 @@ impl Loaded {
         Ok(Self { module, signatures: ptx::signatures(ptx), kernels: HashMap::new() })
     }
 
-    fn kernel(&mut self, name: &str) -> Result<Kernel> {
+    /// The address of a `__constant__` or `__device__` variable.
+    pub fn variable(&self, name: &str) -> Option<u64> {
+        self.module.variable(name)
+    }
+
+    pub fn kernel(&mut self, name: &str) -> Result<Kernel> {
         if let Some(known) = self.kernels.get(name) {
             return Ok(known.clone());
         }
@@ -94,9 +99,9 @@ impl Gpu {
         })
     }
 
-    /// From a module that was compiled at run time.
-    pub fn foreign_kernel(&self, ptx: &str, machine_code: Option<&[u8]>, name: &str) -> Result<Kernel> {
-        Loaded::new(self, ptx, machine_code)?.kernel(name)
+    /// One that was compiled at run time.
+    pub fn foreign_module(&self, ptx: &str, machine_code: Option<&[u8]>) -> Result<Loaded> {
+        Loaded::new(self, ptx, machine_code)
     }
 
     /// The kernel compiled for a raster's kind, such as `blur_u8_3`.

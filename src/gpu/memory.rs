@@ -40,6 +40,10 @@ impl<T: Pod> Buffer<T> {
         self.address
     }
 
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
     pub fn clear(&mut self) -> Result<()> {
         // SAFETY: these are the buffer's own bytes.
         unsafe { self.driver.clear(self.address, self.length * size_of::<T>()) }
@@ -56,7 +60,7 @@ impl<T: Pod> Buffer<T> {
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut items = vec![T::zeroed(); self.length];
         let bytes = size_of_val(items.as_slice());
-        let whole = Rows { address: self.address, pitch: bytes, row_bytes: bytes, count: 1 };
+        let whole = Rows::single(self.address, bytes);
         // SAFETY: these are the buffer's own bytes.
         unsafe { self.driver.download(whole, bytemuck::cast_slice_mut(&mut items)) }?;
         Ok(items)

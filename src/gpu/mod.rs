@@ -9,16 +9,20 @@ mod kernel;
 mod memory;
 mod overlap;
 mod round_trip;
+mod simulator;
 mod start;
+#[cfg(test)]
+mod tests;
 mod texture;
 mod transfer;
 
-pub use cuda::{devices, is_absent};
-pub use driver::{Device, LaunchConfig, Sampler, Texels};
+pub use crate::ptx::{Addressing, LaunchConfig, Sampler, Texels};
+pub use cuda::{devices, driver_version, is_absent, usable as usable_device};
+pub use driver::{Device, Rows};
 pub(crate) use kernel::module;
-pub use kernel::{Argument, Kernel, Module};
+pub use kernel::{Argument, Kernel, Loaded, Module};
 pub use memory::{Buffer, DeviceRaster, Image};
 pub use overlap::{InStrips, Overlapped};
 pub use round_trip::RoundTrip;
 pub use start::{Gpu, choose_device, chosen_device};
-pub use texture::TEXTURE_ALIGNMENT;
+pub use texture::{TEXTURE_ALIGNMENT, Texture};

@@ -1,14 +1,17 @@
 //! A started device, and the choice of which one.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use super::cuda::Card;
 use super::driver::{Device, Driver};
 use super::kernel::Modules;
 use super::memory::Pool;
+use super::simulator::Simulator;
+use crate::cancel::Cancel;
 use crate::cpu::lock;
 use crate::error::{Error, Result};
+use crate::ptx::Machine;
 
 static CHOSEN: Mutex<Option<usize>> = Mutex::new(None);
 
@@ -35,6 +38,11 @@ impl Gpu {
         Ok(Self::over(Arc::new(Card::start(chosen_device().unwrap_or(0))?)))
     }
 
+    /// Runs the same PTX on the CPU.
+    pub fn simulator(machine: Machine) -> Self {
+        Self::over(Arc::new(Simulator::new(machine)))
+    }
+
     fn over(driver: Arc<dyn Driver>) -> Self {
         Self { driver, modules: Modules::default(), pool: Pool::default() }
     }
@@ -43,10 +51,19 @@ impl Gpu {
         self.driver.device()
     }
 
-    /// Waits for `work`'s launches, and measures them on the device.
-    pub fn timed<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<(T, Duration)> {
+    pub fn is_simulator(&self) -> bool {
+        self.machine().is_some()
+    }
+
+    /// None for a card.
+    pub fn machine(&self) -> Option<MutexGuard<'_, Machine>> {
+        self.driver.machine()
+    }
+
+    /// Waits for `work`'s launches, and measures them on the device. The simulator's time is zero.
+    pub fn timed<T>(&self, cancel: &Cancel, mut work: impl FnMut() -> Result<T>) -> Result<(T, Duration)> {
         let mut value = None;
-        let time = self.driver.timed(&mut || work().map(|done| value = Some(done)))?;
+        let time = self.driver.timed(cancel, &mut || work().map(|done| value = Some(done)))?;
         Ok((value.ok_or_else(|| Error::Internal("the driver did not run the work that it timed".into()))?, time))
     }
 }

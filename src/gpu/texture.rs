@@ -1,7 +1,6 @@
 //! Texture objects.
 
-use super::Gpu;
-use super::driver::{Sampler, Texels};
+use super::{Gpu, Sampler, Texels};
 use crate::error::Result;
 
 /// What every card accepts for a texture's start and its pitch.

@@ -48,6 +48,22 @@ impl Gpu {
         Ok(crop)
     }
 
+    /// For memory that a user's program has laid out.
+    ///
+    /// # Safety
+    /// The rows must lie in one allocation, and `bytes` must hold them tightly.
+    pub unsafe fn write_rows(&self, bytes: &[u8], to: Rows) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.driver.upload(bytes, to) }
+    }
+
+    /// # Safety
+    /// Each must lie in one allocation, and both must have as many rows of as many bytes.
+    pub unsafe fn copy_rows(&self, from: Rows, to: Rows) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.driver.copy(from, to) }
+    }
+
     fn pin_if_large(&self, raster: &Raster) {
         if raster.bytes().len() >= SMALLEST_PINNED {
             self.driver.pin(raster);

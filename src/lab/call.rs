@@ -1,223 +1,249 @@
-//! Working out a launch: what each of a kernel's parameters means, and its grid.
+//! Working a program's call out: compiling it, surveying it once, and planning it for any picture.
 
-use super::Experiment;
-use super::protocol::{Argument, Call, Rows};
-use super::source::{GridRule, Source};
-use super::syntax::Parameter;
-use crate::codec::Layout;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::compiler::{Compiled, Compiler, Target};
+use super::device::DeviceCode;
+use super::directives::Directives;
+use super::host::{self, Extent, Script, Setting};
+use super::plan::Plan;
+use super::planning::{Call, Planner};
+use super::roles::{Roles, Size};
+use super::source::Source;
+use super::survey::{self, SIDE};
+use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::raster::{Channels, Shape};
+use crate::gpu::TEXTURE_ALIGNMENT;
+use crate::ops::Step;
+use crate::raster::{Channels, Depth, Shape};
 
-const INPUT_WORDS: [&str; 6] = ["input", "in", "source", "src", "old", "orig"];
-const OUTPUT_WORDS: [&str; 7] = ["output", "out", "dest", "dst", "target", "result", "new"];
+/// What a resize is asked for when nothing says how large its output is.
+const GUESSED_SCALE: f64 = 1.5;
+const MOST_COMPILED: usize = 16;
 
-/// 0 for the input and 1 for the output.
-type Side = usize;
-
-/// What a parameter stands for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Quantity {
-    Buffer(Side),
-    Width(Side),
-    Height(Side),
-    Pixels(Side),
-    Channels(Side),
-    /// From one row to the next, in bytes.
-    Pitch(Side),
-    /// The same in the elements that the buffer's pointer counts.
-    Stride(Side),
-    Number(f64),
+/// NVRTC, and what it has made lately.
+pub struct Workshop {
+    pub compiler: Compiler,
+    compiled: HashMap<(String, Vec<String>, Target), Arc<Compiled>>,
 }
 
-impl Quantity {
-    pub fn parse(word: &str) -> Option<Self> {
-        match word {
-            "input" => Some(Self::Buffer(0)),
-            "output" => Some(Self::Buffer(1)),
-            _ => word.parse().ok().map(Self::Number).or_else(|| Self::by_name(word)),
-        }
+/// What decides a call, besides the picture's size.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub source: &'a Source,
+    /// The source's, with the sliders' values.
+    pub directives: &'a Directives,
+    /// The operation whose result the output is as large as.
+    pub like: Option<&'a Step>,
+    pub channels: Channels,
+    pub guess: usize,
+    pub timeout: Duration,
+    pub has_card: bool,
+}
+
+/// A program whose buffers' roles are known.
+pub struct Program<'a> {
+    request: Request<'a>,
+    roles: Roles,
+}
+
+/// For a picture of one size.
+pub struct Prepared {
+    pub plan: Plan,
+    pub call: Call,
+    pub compiled: Arc<Compiled>,
+}
+
+impl Workshop {
+    pub fn new(compiler: Compiler) -> Self {
+        Self { compiler, compiled: HashMap::new() }
     }
 
-    /// Knows the names that people use, such as `w`, `numCols`, `dst_height` and `inPitch`.
-    fn by_name(name: &str) -> Option<Self> {
-        let name = name.to_lowercase().replace('_', "");
-        let sides = OUTPUT_WORDS
-            .map(|word| (word, 1))
+    fn compile(
+        &mut self,
+        source: &Source,
+        script: &Script,
+        roles: &Roles,
+        target: Target,
+    ) -> Result<(DeviceCode, Arc<Compiled>)> {
+        let launches: Vec<_> = roles
+            .narrowed(script)
             .into_iter()
-            .chain(["", "img", "image", "num"].into_iter().chain(INPUT_WORDS).map(|word| (word, 0)));
-        sides.into_iter().find_map(|(word, side)| {
-            Some(match name.strip_prefix(word).or_else(|| name.strip_suffix(word))? {
-                "width" | "w" | "cols" | "columns" | "nx" => Self::Width(side),
-                "height" | "h" | "rows" | "ny" => Self::Height(side),
-                "pixels" | "n" | "count" => Self::Pixels(side),
-                "channels" | "ch" | "c" => Self::Channels(side),
-                "pitch" | "step" | "pitchbytes" => Self::Pitch(side),
-                "stride" => Self::Stride(side),
-                _ => return None,
-            })
+            .filter_map(|action| if let host::Action::Launch(launch) = action { Some(launch) } else { None })
+            .collect();
+        let words: Vec<_> = launches
+            .iter()
+            .flat_map(|launch| launch.instance.split(|next: char| !next.is_alphanumeric() && next != '_'))
+            .collect();
+        let code = DeviceCode::of(&source.unit, &launches.iter().map(|launch| launch.item).collect::<Vec<_>>(), &words);
+        let variables = script
+            .regions
+            .iter()
+            .filter_map(|region| region.symbol.as_ref())
+            .filter(|symbol| code.declares_in_memory(symbol));
+        let mut names: Vec<_> = launches
+            .iter()
+            .map(|launch| launch.instance.clone())
+            .chain(variables.map(|symbol| format!("&{symbol}")))
+            .collect();
+        names.sort();
+        names.dedup();
+        let key = (code.text.clone(), names, target);
+        if !self.compiled.contains_key(&key) {
+            let with_hint = |error| {
+                if let Error::Invalid(log) = error {
+                    Error::Invalid(format!("{log}{}", source.missing_headers()))
+                } else {
+                    error
+                }
+            };
+            let compiled = self.compiler.compile(&key.0, &key.1, target).map_err(with_hint)?;
+            if self.compiled.len() == MOST_COMPILED {
+                self.compiled.clear();
+            }
+            self.compiled.insert(key.clone(), Arc::new(compiled));
+        }
+        Ok((code, self.compiled[&key].clone()))
+    }
+}
+
+impl Request<'_> {
+    fn output_size(&self, [width, height]: [usize; 2], guessed_scale: Option<f64>) -> Result<[usize; 2]> {
+        let shape = Shape { width, height, channels: self.channels, depth: Depth::U8 };
+        let scaled = |scale: f64| [width, height].map(|side| ((side as f64 * scale).round() as usize).max(1));
+        let stated = self.directives.size.or(self.directives.scale.or(guessed_scale).map(scaled));
+        let [width, height] =
+            stated.map_or_else(|| self.like.map_or(Ok(shape), |step| step.output(shape)).map(Shape::size), Ok)?;
+        shape.with_size(width, height).checked().map(Shape::size)
+    }
+
+    fn with_planner<T>(
+        &self,
+        workshop: &mut Workshop,
+        pictures: [Extent; 2],
+        roles: Option<&Roles>,
+        target: Target,
+        work: impl FnOnce(Planner, Roles, Arc<Compiled>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let (unit, setting) = (&self.source.unit, Setting { directives: self.directives, pictures, guess: self.guess });
+        let Some(script) = host::read(unit, setting)? else { return Ok(None) };
+        let roles = roles.cloned().unwrap_or_else(|| Roles {
+            chosen: self.chosen(&script),
+            is_followed: script.entry.is_some(),
+            ..Roles::default()
+        });
+        let (code, compiled) = workshop.compile(self.source, &script, &roles, target)?;
+        let reads_with_opencv = unit.tokens.iter().any(|token| token.is("imread") || token.is("Mat"));
+        let planner = Planner {
+            script: &script,
+            setting,
+            code: &code,
+            compiled: &compiled,
+            constants: &unit.constants,
+            reads_with_opencv,
+        };
+        work(planner, roles, compiled.clone()).map(Some)
+    }
+
+    /// The kernel that was asked for, and those that share a small buffer with it, as a histogram's does.
+    fn chosen(&self, script: &Script) -> Option<(usize, HashSet<usize>)> {
+        let name = self.directives.kernel.as_ref()?;
+        let is_it = |launch: &&host::Launch| launch.name.split('<').next() == Some(name);
+        let (kernel, earlier): (_, Vec<_>) =
+            (script.launches().find(is_it)?, script.launches().take_while(|launch| !is_it(launch)).collect());
+        let tables = |launch: &host::Launch| -> HashSet<usize> {
+            let regions = launch
+                .arguments
+                .iter()
+                .flat_map(|argument| &argument.blob.links)
+                .map(|(_, link)| script.region_of(*link));
+            regions.filter(|&region| script.regions[region].bytes.is_some_and(|bytes| bytes < SIDE * SIDE)).collect()
+        };
+        let (mut needed, mut helpers) = (tables(kernel), HashSet::new());
+        for launch in earlier.into_iter().rev() {
+            if !tables(launch).is_disjoint(&needed) {
+                needed.extend(tables(launch));
+                helpers.insert(launch.item);
+            }
+        }
+        Some((kernel.item, helpers))
+    }
+
+    fn survey(&self, workshop: &mut Workshop, scale: Option<f64>, cancel: &Cancel) -> Result<Roles> {
+        let channels = self.directives.layouts[0].map_or(self.channels, |layout| layout.channels).count();
+        let pictures = [[SIDE; 2], self.output_size([SIDE; 2], scale)?].map(|size| survey::extent(size, channels));
+        let roles = self.with_planner(workshop, pictures, None, Target::Simulator, |planner, chosen, _| {
+            let roles = survey::roles(planner, chosen, self.timeout, self.has_card, cancel)?;
+            // The guess holds only if the kernel read no more than its input, and filled its output.
+            let is_exact = |key: &String| {
+                let port = planner
+                    .script
+                    .regions
+                    .iter()
+                    .position(|region| region.key == *key)
+                    .and_then(|region| roles.port(&planner, region));
+                port.is_some_and(|port| (port.bytes() - port.pitch..=port.bytes()).contains(&roles.extents[key]))
+            };
+            let resizes = matches!(roles.pictures[&roles.output].size, Size::Output | Size::Arguments(_))
+                && roles.input.iter().chain([&roles.output]).all(is_exact);
+            let is_asked = planner
+                .script
+                .behind(planner.script.used)
+                .any(|open| open.quantity == Some(super::quantity::Quantity::Width(1)));
+            Ok((
+                Roles { scale, ..roles.clone() },
+                resizes && roles.pictures[&roles.output].size.at(&planner) == Some(pictures[1].size),
+                is_asked,
+            ))
+        })?;
+        let (roles, resizes, is_asked) = roles.ok_or_else(|| {
+            Error::invalid(format!("the host code refuses a picture of {SIDE}×{SIDE}, which the lab tries first"))
+        })?;
+        let is_open = self.directives.size.is_none() && self.directives.scale.is_none() && self.like.is_none();
+        match scale {
+            None if is_asked && is_open => Ok(self.survey(workshop, Some(GUESSED_SCALE), cancel).unwrap_or(roles)),
+            Some(_) if !resizes => Err(Error::invalid("it is no resize")),
+            _ => Ok(roles),
+        }
+    }
+}
+
+impl<'a> Program<'a> {
+    pub fn new(workshop: &mut Workshop, request: Request<'a>, cancel: &Cancel) -> Result<Self> {
+        Ok(Self { roles: request.survey(workshop, None, cancel)?, request })
+    }
+
+    /// The size that the program insists on.
+    pub fn fixed_size(&self) -> Option<[usize; 2]> {
+        self.roles.fixed_size
+    }
+
+    /// None if the host code refuses a picture of this size.
+    pub fn prepare(&self, workshop: &mut Workshop, size: [usize; 2], target: Target) -> Result<Option<Prepared>> {
+        let (request, roles) = (&self.request, &self.roles);
+        let keys = [roles.input.as_ref().unwrap_or(&roles.output), &roles.output];
+        let sizes = [size, request.output_size(size, roles.scale)?];
+        let row_bytes = [0, 1].map(|side| roles.pictures[keys[side]].format.row_bytes(sizes[side][0]));
+        let pictures = [0, 1].map(|side| {
+            // The input's pitch may be all that the kernel is told.
+            let widest = if side == 0 && roles.pictures[keys[1]].is_padded && request.directives.alignment.is_none() {
+                row_bytes[0].max(row_bytes[1])
+            } else {
+                row_bytes[side]
+            };
+            // Host code may size its buffers by the pitch or by the width, and tight rows suit both.
+            let pitch = widest.next_multiple_of(request.directives.alignment.unwrap_or(if roles.is_followed {
+                1
+            } else {
+                TEXTURE_ALIGNMENT
+            }));
+            let channels = request.directives.layouts[0].map_or(request.channels, |layout| layout.channels).count();
+            Extent { size: sizes[side], channels, pitch, element_bytes: roles.pictures[keys[side]].element_bytes }
+        });
+        request.with_planner(workshop, pictures, Some(roles), target, |planner, roles, compiled| {
+            planner.plan(&roles).map(|(plan, call)| Prepared { plan, call, compiled })
         })
     }
-}
-
-/// As stated, or else as a number's name implies.
-pub fn quantity(source: &Source, parameter: &Parameter) -> Option<Quantity> {
-    let stated = source.arguments.iter().find(|(name, _)| *name == parameter.name).map(|(_, quantity)| *quantity);
-    stated.or_else(|| Quantity::by_name(&parameter.name).filter(|_| !is_buffer(parameter)))
-}
-
-fn is_buffer(parameter: &Parameter) -> bool {
-    parameter.is_pointer || parameter.type_name == "cudaTextureObject_t"
-}
-
-/// The input and the output. With nothing to tell them apart, the input comes first.
-pub fn buffers(source: &Source) -> Result<[&Parameter; 2]> {
-    let found: Vec<_> = source.parameters.iter().filter(|parameter| is_buffer(parameter)).collect();
-    let mut pair: [_; 2] = found.try_into().map_err(|found: Vec<_>| {
-        Error::invalid(format!(
-            "{} has {} pointers or textures, and the lab gives it two: an input and an output",
-            source.name,
-            found.len()
-        ))
-    })?;
-    pair.sort_by_key(|parameter| {
-        let stated =
-            quantity(source, parameter).map_or(1, |quantity| if quantity == Quantity::Buffer(1) { 2 } else { 0 });
-        let writable = parameter.is_pointer && !parameter.is_const;
-        (stated, writable, OUTPUT_WORDS.iter().any(|word| parameter.name.to_lowercase().contains(word)))
-    });
-    Ok(pair)
-}
-
-/// A type's sample size and how many samples it holds.
-fn element(type_name: &str) -> Option<(usize, usize)> {
-    let vector = type_name.strip_suffix(['2', '3', '4']).filter(|scalar| ["uchar", "ushort", "float"].contains(scalar));
-    let count = vector.map_or(Some(1), |scalar| type_name[scalar.len()..].parse().ok())?;
-    match vector.unwrap_or(type_name) {
-        "unsigned char" | "uchar" | "uint8_t" | "u8" | "char" => Some((1, count)),
-        "unsigned short" | "ushort" | "uint16_t" | "u16" => Some((2, count)),
-        "float" => Some((4, count)),
-        _ => None,
-    }
-}
-
-/// A scalar pointer means grey, unless the kernel is told the picture's `channels`.
-pub fn layout_of(type_name: &str, channels: Option<Channels>) -> Option<Layout> {
-    let (sample_bytes, count) = element(type_name)?;
-    Some(Layout {
-        channels: channels.filter(|_| count == 1).unwrap_or(Channels::ALL[count - 1]),
-        blue_first: false,
-        sample_bytes,
-    })
-}
-
-/// No texture has three channels.
-pub fn for_texture(layout: Layout) -> Layout {
-    if layout.channels == Channels::Rgb { Layout { channels: Channels::Rgba, ..layout } } else { layout }
-}
-
-/// `usual` is the output's shape unless the source states a size.
-pub fn build(experiment: &Experiment, entry: String, layouts: [Layout; 2], usual: Shape) -> Result<Call> {
-    let (source, picture) = (experiment.source, experiment.picture.shape());
-    let scaled = source
-        .scale
-        .map(|scale| [picture.width, picture.height].map(|side| ((side as f64 * scale).round() as usize).max(1)));
-    let [width, height] = source.size.or(scaled).unwrap_or([usual.width, usual.height]);
-    usual.with_size(width, height).checked()?;
-
-    let buffers = buffers(source)?;
-    let is_pitched =
-        source.parameters.iter().any(|parameter| matches!(quantity(source, parameter), Some(Quantity::Pitch(_))));
-    // As `cudaMallocPitch` would, where the kernel takes a pitch.
-    let alignment = source.alignment.unwrap_or(if is_pitched { 512 } else { 1 });
-    let rows = [0, 1].map(|side| {
-        let (size, pixel_bytes) =
-            ([[picture.width, picture.height], [width, height]][side], layouts[side].pixel_bytes());
-        let alignment = if buffers[side].is_pointer { alignment } else { 512 };
-        Rows {
-            size,
-            channels: layouts[side].channels.count(),
-            pixel_bytes,
-            pitch: (size[0] * pixel_bytes).next_multiple_of(alignment),
-        }
-    });
-    if let Some((unknown, _)) =
-        experiment.sliders.iter().find(|(name, _)| source.sliders.iter().all(|slider| slider.name != *name))
-    {
-        return Err(Error::invalid(format!("{} has no slider called {unknown}", source.name)));
-    }
-
-    let argument = |parameter: &Parameter| {
-        if is_buffer(parameter) {
-            return Ok(if parameter == buffers[1] {
-                Argument::Output
-            } else if parameter.is_pointer {
-                Argument::Input
-            } else {
-                Argument::Texture(source.sampler)
-            });
-        }
-        let slider = source.sliders.iter().find(|slider| slider.name == parameter.name).map(|slider| {
-            let chosen = experiment.sliders.iter().rfind(|(name, _)| *name == slider.name);
-            Quantity::Number(chosen.map_or(slider.default, |(_, value)| value.clamp(slider.min, slider.max)))
-        });
-        let value = match slider.or_else(|| quantity(source, parameter)) {
-            Some(Quantity::Number(number)) => number,
-            Some(Quantity::Width(side)) => rows[side].size[0] as f64,
-            Some(Quantity::Height(side)) => rows[side].size[1] as f64,
-            Some(Quantity::Pixels(side)) => (rows[side].size[0] * rows[side].size[1]) as f64,
-            Some(Quantity::Channels(side)) => rows[side].channels as f64,
-            Some(Quantity::Pitch(side)) => rows[side].pitch as f64,
-            Some(Quantity::Stride(side)) => {
-                (rows[side].pitch / element(&buffers[side].type_name).map_or(1, |(bytes, count)| bytes * count)) as f64
-            }
-            Some(Quantity::Buffer(_)) | None => {
-                let name = &parameter.name;
-                return Err(Error::invalid(format!(
-                    "say what {name} is, with a line such as \"// @slider {name} 0 10 1\" or \"// @argument {name} width\""
-                )));
-            }
-        };
-        scalar(parameter, value)
-    };
-    let arguments = source.parameters.iter().map(argument).collect::<Result<_>>()?;
-    let (block, grid) = block_and_grid(source, [width, height]);
-    Ok(Call {
-        entry,
-        arguments,
-        block,
-        grid,
-        shared_bytes: source.shared_bytes,
-        input: rows[0],
-        output: rows[1],
-        timeout: experiment.timeout,
-    })
-}
-
-fn scalar(parameter: &Parameter, value: f64) -> Result<Argument> {
-    const INTEGERS: [&str; 10] = ["int", "unsigned", "long", "short", "char", "bool", "size_t", "uint", "uchar", "u32"];
-    let is_integer = |word: &str| INTEGERS.contains(&word) || (word.ends_with("_t") && word.contains("int"));
-    Ok(Argument::Bits(match parameter.type_name.as_str() {
-        "float" => (value as f32).to_bits().into(),
-        "double" => value.to_bits(),
-        name if name.split(' ').all(is_integer) => value.round() as i64 as u64,
-        name => {
-            return Err(Error::invalid(format!(
-                "{} is of type {name}, and the lab passes only integers, floats and doubles",
-                parameter.name
-            )));
-        }
-    }))
-}
-
-/// A thread a pixel. A kernel that never looks at `blockIdx.y` gets a row of blocks.
-fn block_and_grid(source: &Source, [width, height]: [usize; 2]) -> ([usize; 2], [usize; 2]) {
-    let is_flat = !source.device_code.contains("blockIdx.y");
-    let block = source.block.unwrap_or(if is_flat { [256, 1] } else { [16, 16] });
-    let work = if is_flat { [width * height, 1] } else { [width, height] };
-    let grid = match source.grid {
-        GridRule::RoundedUp => [0, 1].map(|axis| work[axis].div_ceil(block[axis])),
-        GridRule::RoundedDown => [0, 1].map(|axis| (work[axis] / block[axis]).max(1)),
-        GridRule::Fixed(grid) => grid,
-    };
-    (block, grid)
 }

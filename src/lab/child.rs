@@ -7,8 +7,7 @@ use std::process::{self, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
-use super::compiler::Compiled;
-use super::protocol::{Call, Reply, Run, receive, send};
+use super::protocol::{Answer, Question, Reply, receive, send};
 use super::worker;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -17,7 +16,6 @@ const CANCEL_POLL: Duration = Duration::from_millis(20);
 
 /// Dropping it ends the process.
 pub struct Child {
-    pub device: usize,
     process: process::Child,
     calls: ChildStdin,
     replies: Receiver<(Reply, Vec<Vec<u8>>)>,
@@ -36,19 +34,17 @@ impl Child {
             let mut output = BufReader::new(output);
             while receive(&mut output).is_ok_and(|reply| sender.send(reply).is_ok()) {}
         });
-        Ok(Self { device, process, calls, replies })
+        Ok(Self { process, calls, replies })
     }
 
-    /// The run and the output's bytes. After an error, drop the child.
-    pub fn ask(&mut self, call: &Call, compiled: &Compiled, input: &[u8], cancel: &Cancel) -> Result<(Run, Vec<u8>)> {
+    /// After an error, drop the child.
+    pub fn ask(&mut self, question: &Question, blocks: &[&[u8]], cancel: &Cancel) -> Result<(Answer, Vec<Vec<u8>>)> {
         let ended = || Error::invalid("the kernel's process ended without an answer");
-        send(&mut self.calls, call, &[&compiled.ptx, &compiled.machine_code, input]).map_err(|_| ended())?;
+        send(&mut self.calls, question, blocks).map_err(|_| ended())?;
         loop {
             cancel.check()?;
             match self.replies.recv_timeout(CANCEL_POLL) {
-                Ok((reply, mut blocks)) => {
-                    return Ok((reply.map_err(Error::Invalid)?, blocks.pop().unwrap_or_default()));
-                }
+                Ok((reply, blocks)) => return Ok((reply.map_err(Error::Invalid)?, blocks)),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(ended()),
             }

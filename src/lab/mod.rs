@@ -1,168 +1,188 @@
-//! The kernel lab: a user's own CUDA kernel, compiled, run in a child process, checked, and set
-//! beside a built-in operation.
+//! The kernel lab: a user's own CUDA program, called as its author calls it, checked, and set beside a reference.
+//!
+//! `cpp` parses the program. `host` reads its host code into a script of copies and launches, and `device` cuts out
+//! what NVRTC compiles. `survey` runs that once to learn each buffer's role, and `planning` then makes a plan for any
+//! picture, which `simulation` runs here and `worker` on a card. `trial` puts these together.
 
 mod call;
 mod child;
 mod compiler;
+mod cpp;
+mod device;
+mod directives;
+mod finding;
+mod host;
+mod installation;
+mod judgement;
+mod plan;
+mod planning;
+mod port;
 mod protocol;
+mod quantity;
+mod reference;
+mod roles;
+mod simulation;
 mod source;
-mod syntax;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod traces;
+mod trial;
 pub mod worker;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use compiler::LIBRARY_VARIABLE;
-pub use source::Source;
-
+use self::call::{Prepared, Workshop};
+use self::child::Child;
+use self::compiler::Compiler;
+pub use self::cpp::Options as CompilerOptions;
+pub use self::directives::Against;
+pub use self::finding::Finding;
+pub use self::installation::{LIBRARY_VARIABLE, OFFER, fetch_compiler};
+pub use self::judgement::Comparison;
+pub use self::planning::{Call, sides_text};
+use self::protocol::Question;
+#[cfg(test)]
+pub use self::reference::test_picture;
+pub use self::simulation::{Inspector, Trace};
+pub use self::source::{Options, Source};
 use crate::cancel::Cancel;
-use crate::compare::{Difference, Finding, Tolerance, diagnose, difference};
-use crate::engine::{Outcome, Runner, bench};
-use crate::error::Result;
-use crate::gpu::Gpu;
-use crate::ops::Step;
-use crate::raster::{Depth, Raster};
-use child::Child;
-use compiler::{Compiled, Compiler};
+use crate::error::{Error, Result};
+use crate::gpu::{self, Device};
+use crate::raster::Raster;
 
 /// What "New kernel" writes.
 pub const TEMPLATE: &str = include_str!("../../kernels/examples/sobel.cu");
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// One run of a kernel.
+/// What makes the picture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Processor {
+    /// The card if there is one and it can, and otherwise the simulator.
+    Auto,
+    Card,
+    Simulator,
+}
+
+/// One trial of a program.
+#[derive(Clone, Copy)]
 pub struct Experiment<'a> {
     pub source: &'a Source,
     /// By name. A slider that is not here has its default.
     pub sliders: &'a [(String, f64)],
-    /// The operation to compare with, in place of the one that the source names.
-    pub against: Option<&'a Step>,
+    /// In place of what the source names.
+    pub against: Option<&'a Against>,
     pub picture: &'a Arc<Raster>,
-    /// For one launch.
+    /// For one run on a card, or one block on the simulator.
     pub timeout: Duration,
+    /// Whether pixels will be traced, so that the simulator must run even beside a card.
+    pub wants_inspector: bool,
 }
 
+#[allow(dead_code)]
 pub struct Trial {
+    /// What the kernel got.
+    pub input: Arc<Raster>,
     /// Black where nothing was written.
     pub raster: Arc<Raster>,
-    /// The median launch, between CUDA events.
+    /// For each of its pixels.
+    pub unwritten: Vec<bool>,
+    pub call: Call,
+    /// None when the picture is the simulator's.
+    pub speed: Option<Speed>,
+    pub findings: Vec<Finding>,
+    pub advice: Vec<Finding>,
+    pub comparison: Option<Comparison>,
+    /// By the kernel's `printf`.
+    pub printed: String,
+    /// The compiler's.
+    pub warnings: String,
+    pub notices: Vec<String>,
+    /// None if the simulator did not run on this picture.
+    pub inspector: Option<Arc<Inspector>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Speed {
+    /// Of all launches, between CUDA events, in the median run.
     pub time: Duration,
     /// The input's and the output's bytes over that time, and what the card is rated for.
     pub gigabytes_a_second: f64,
     pub card_gigabytes_a_second: f64,
-    /// What the guard bands, the two fills and the repeats found, a sentence each.
-    pub faults: Vec<String>,
-    pub comparison: Option<Comparison>,
 }
 
-pub struct Comparison {
-    /// The built-in operation's result on the CPU, from the input that the kernel got.
-    pub reference: Outcome,
-    /// The same operation's compute time on the GPU.
-    pub gpu_time: Duration,
-    pub tolerance: Tolerance,
-    /// `None` when the sizes differ.
-    pub difference: Option<Difference>,
-    pub findings: Vec<Finding>,
-}
-
-impl Comparison {
-    pub fn matches(&self) -> bool {
-        self.difference.is_some_and(|found| found.differing_pixels == 0)
+impl Trial {
+    /// A difference with no known cause counts only against a reference that the user named.
+    pub fn is_right(&self) -> bool {
+        !self.findings.iter().any(judgement::is_fault)
+            && self.comparison.as_ref().is_none_or(|comparison| comparison.reference.was_found || comparison.matches())
     }
 }
 
-/// Keeps the compiler, the last compiled kernel and the child process between runs.
+/// What one processor made of a plan.
+struct Run {
+    /// The output's buffer.
+    bytes: Vec<u8>,
+    unwritten: Vec<bool>,
+    findings: Vec<Finding>,
+    advice: Vec<Finding>,
+    printed: String,
+    /// On a card: its own, and that of the operation that was to be timed beside it.
+    times: Option<(Duration, Option<Duration>)>,
+}
+
+/// Keeps the compiler, what it has compiled, and the child process between runs.
 pub struct Lab {
-    compiler: Compiler,
-    compiled: Option<(Source, Compiled)>,
+    workshop: Workshop,
+    processor: Processor,
+    /// Only the child starts it, since a card in exclusive mode has room for one process.
+    card: Option<Device>,
     child: Option<Child>,
 }
 
 impl Lab {
-    /// `nvrtc` is the library or its folder. Without it, `LIBRARY_VARIABLE` or the system's search path says where it is.
-    pub fn new(nvrtc: Option<PathBuf>) -> Result<Self> {
-        Ok(Self { compiler: Compiler::load(nvrtc)?, compiled: None, child: None })
-    }
-
-    /// Needs no GPU. Returns the compiler's warnings; its errors name their file and line.
-    pub fn compile(&mut self, source: &Source, gpu: Option<&Gpu>) -> Result<&str> {
-        Ok(&self.compiled(source, gpu)?.warnings)
-    }
-
-    fn compiled(&mut self, source: &Source, gpu: Option<&Gpu>) -> Result<&Compiled> {
-        let capability = gpu.map(|gpu| gpu.device().compute_capability);
-        let entry = match self
-            .compiled
-            .take()
-            .filter(|(known, compiled)| known.text == source.text && compiled.capability == capability)
-        {
-            Some(entry) => entry,
-            None => (source.clone(), self.compiler.compile(source, capability)?),
+    /// `nvrtc` is the library or its folder. Without it, `LIBRARY_VARIABLE` says where it is, or it is sought.
+    pub fn new(nvrtc: Option<PathBuf>, processor: Processor) -> Result<Self> {
+        let card = match processor {
+            Processor::Simulator => None,
+            Processor::Auto => gpu::usable_device(gpu::chosen_device().unwrap_or(0)).ok(),
+            Processor::Card => Some(gpu::usable_device(gpu::chosen_device().unwrap_or(0))?),
         };
-        Ok(&self.compiled.insert(entry).1)
+        let compiler = Compiler::load(nvrtc, card.as_ref().map(|card| card.compute_capability))?;
+        Ok(Self { workshop: Workshop::new(compiler), processor, card, child: None })
     }
 
-    /// After a crash or a time-out, which come back as errors, the next run starts a fresh child.
-    pub fn run(&mut self, experiment: &Experiment, gpu: &Gpu, cancel: &Cancel) -> Result<Trial> {
-        let (source, picture) = (experiment.source, experiment.picture);
-        let compiled = self.compiled(source, Some(gpu))?.clone();
-        let layouts @ [input_layout, output_layout] = source.layouts(picture.shape())?;
-        // A float picture reaches a kernel that takes floats with its values as they are.
-        let own_depth = picture.shape().depth;
-        let input_depth =
-            if own_depth.is_float() && input_layout.depth().is_float() { own_depth } else { input_layout.depth() };
-        let input = Arc::new(picture.converted(input_layout.channels, input_depth).into_owned());
-        let against = experiment.against.or(source.against.as_ref()).map(std::slice::from_ref);
-        let reference = against.map(|steps| Runner::cpu().run(&input, steps, cancel)).transpose()?;
-
-        let usual_size = reference.as_ref().map_or(input.shape(), |reference| reference.raster.shape());
-        let call = call::build(experiment, compiled.entry.clone(), layouts, usual_size)?;
-        let mut child = self
-            .child
-            .take()
-            .filter(|child| child.device == gpu.device().index)
-            .map_or_else(|| Child::spawn(gpu.device().index), Ok)?;
-        let (run, bytes) = child.ask(&call, &compiled, &input_layout.store(&input, call.input.pitch), cancel)?;
+    fn on_card(
+        &mut self,
+        prepared: &Prepared,
+        inputs: &[Vec<u8>],
+        timeout: Duration,
+        operation: Option<String>,
+        cancel: &Cancel,
+    ) -> Result<Run> {
+        let index = self.card.as_ref().ok_or_else(|| Error::Internal("there is no card to run on".into()))?.index;
+        let mut child = self.child.take().map_or_else(|| Child::spawn(index), Ok)?;
+        let blocks = [prepared.compiled.ptx.as_bytes(), &prepared.compiled.machine_code]
+            .into_iter()
+            .chain(inputs.iter().map(Vec::as_slice));
+        let (answer, mut blocks) = child.ask(
+            &Question { plan: prepared.plan.clone(), timeout, operation },
+            &blocks.collect::<Vec<_>>(),
+            cancel,
+        )?;
         self.child = Some(child);
-
-        let mut raster = output_layout.read(&bytes, call.output.size, call.output.pitch);
-        if let (Depth::F32(scale), true) = (input_depth, raster.shape().depth.is_float()) {
-            raster = raster.with_scale(scale);
-        }
-        // An integer picture's result is judged and saved in that picture's levels.
-        if raster.shape().depth.is_float() && !own_depth.is_float() {
-            raster = raster.converted(output_layout.channels, own_depth).into_owned();
-        }
-        let comparison = against.zip(reference).map(|(steps, mut reference)| -> Result<_> {
-            let gpu_time =
-                bench::measure(&mut Runner::gpu(gpu.clone()), &input, steps, Duration::ZERO, cancel)?.compute();
-            reference.raster =
-                Arc::new(reference.raster.converted(raster.shape().channels, raster.shape().depth).into_owned());
-            let tolerance = source.tolerance.map_or(reference.tolerance, Tolerance::levels);
-            let mut comparison = Comparison {
-                difference: difference(&reference.raster, &raster, tolerance),
-                findings: Vec::new(),
-                reference,
-                gpu_time,
-                tolerance,
-            };
-            if !comparison.matches() {
-                comparison.findings = diagnose(&comparison.reference.raster, &raster);
-            }
-            Ok(comparison)
-        });
-        Ok(Trial {
-            comparison: comparison.transpose()?,
-            raster: Arc::new(raster),
-            time: run.time,
-            gigabytes_a_second: (call.input.pixel_bytes_in_all() + call.output.pixel_bytes_in_all()) as f64
-                / run.time.as_nanos().max(1) as f64,
-            card_gigabytes_a_second: gpu.device().gigabytes_a_second,
-            faults: run.faults,
+        let unwritten = blocks.pop().unwrap_or_default().into_iter().map(|flag| flag == 1).collect();
+        let findings = answer.faults.into_iter().map(|fault| Finding { is_misbehaviour: true, ..fault }).collect();
+        let times = Some((answer.time, answer.reference_time));
+        Ok(Run {
+            bytes: blocks.pop().unwrap_or_default(),
+            unwritten,
+            findings,
+            advice: Vec::new(),
+            printed: String::new(),
+            times,
         })
     }
 }

@@ -6,50 +6,26 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use crate::gpu::Sampler;
+use super::finding::Finding;
+use super::plan::Plan;
 
-/// Followed by the kernel's PTX, its machine code if there is any, and the input.
+/// Followed by the PTX, the machine code if there is any, and the inputs.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Call {
-    pub entry: String,
-    pub arguments: Vec<Argument>,
-    pub block: [usize; 2],
-    pub grid: [usize; 2],
-    pub shared_bytes: usize,
-    pub input: Rows,
-    pub output: Rows,
+pub struct Question {
+    pub plan: Plan,
     pub timeout: Duration,
+    /// One of Diptych's own to time on the same input, as words.
+    pub operation: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Argument {
-    Input,
-    Texture(Sampler),
-    Output,
-    Bits(u64),
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Rows {
-    pub size: [usize; 2],
-    pub channels: usize,
-    pub pixel_bytes: usize,
-    pub pitch: usize,
-}
-
-impl Rows {
-    pub fn pixel_bytes_in_all(self) -> usize {
-        self.size[0] * self.size[1] * self.pixel_bytes
-    }
-}
-
-/// Followed by the output. An error is a sentence, after which the child is of no more use.
-pub type Reply = Result<Run, String>;
+/// An error is a sentence, after which the child is of no more use.
+pub type Reply = Result<Answer, String>;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Run {
+pub struct Answer {
     pub time: Duration,
-    pub faults: Vec<String>,
+    pub reference_time: Option<Duration>,
+    pub faults: Vec<Finding>,
 }
 
 /// Starts each message, since a kernel's `printf` writes to the same stream.

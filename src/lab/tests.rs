@@ -2,161 +2,222 @@ use std::path::Path;
 
 use proptest::prelude::*;
 
-use super::protocol::{Argument, Call};
+use super::device::DeviceCode;
+use super::host::{self, Action, Script, Setting};
 use super::*;
-use crate::ops::testing::{gpu, seeded};
-use crate::raster::{Channels, Depth, Shape};
+use crate::ops::testing::{on_cpu, seeded, step};
 
-fn source(text: &str) -> Source {
-    Source::parse(text, Path::new("mine.cu")).unwrap()
+fn parsed(text: &str) -> Result<Source> {
+    Source::parse(text, Path::new("mine.cu"), &Options::default())
 }
 
-fn example(name: &str) -> Source {
-    Source::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("kernels/examples/{name}.cu"))).unwrap()
+/// For a 50×20 RGB picture, and an output of half that.
+fn script(text: &str) -> Result<Script> {
+    let source = parsed(text)?;
+    let pictures = [[50, 20], [25, 10]].map(|size| survey::extent(size, 3));
+    host::read(&source.unit, Setting { directives: &source.directives, pictures, guess: 0 })
+        .map(Option::unwrap_or_default)
 }
 
-fn experiment<'a>(source: &'a Source, picture: &'a Arc<Raster>) -> Experiment<'a> {
-    Experiment { source, sliders: &[], against: None, picture, timeout: Duration::from_secs(1) }
+/// Each launch as its name, grid, block and numbers.
+fn launches(text: &str) -> Vec<String> {
+    let describe = |launch: &host::Launch| {
+        let [grid, block] = [launch.grid, launch.block].map(|sides| sides.map_or("?".into(), sides_text));
+        let numbers =
+            launch.arguments.iter().flat_map(|argument| &argument.numbers).map(|(_, number)| number.value.to_string());
+        format!("{} {grid} {block} {}", launch.name, numbers.collect::<Vec<_>>().join(","))
+    };
+    script(text).unwrap().launches().map(describe).collect()
 }
 
-/// On a 50×20 RGB picture.
-fn call(text: &str) -> Result<Call> {
-    let picture = Arc::new(Raster::zeroed(Shape { width: 50, height: 20, channels: Channels::Rgb, depth: Depth::U8 }));
-    let source = Source::parse(text, Path::new("mine.cu"))?;
-    call::build(&experiment(&source, &picture), String::new(), source.layouts(picture.shape())?, picture.shape())
+const KERNEL: &str = "__global__ void k(const uchar* in, uchar* out, int width, int height) {}\n";
+
+#[test]
+fn the_launch_is_followed_however_it_is_written() {
+    let hosts = [
+        "void f(uchar* a, uchar* b, int w, int h) { dim3 t(8, 4), g((w + t.x - 1) / t.x, ceil(h / 4.0)); k << <g, t >> > (a, b, w, h); }",
+        "#define UP(a, b) (((a) + (b) - 1) / (b))\n#define GO(n) n<<<dim3(UP(m.cols, 8), UP(m.rows, 4)), dim3{8, 4}>>>(m.data, o, m.cols, m.rows)\n\
+         int main(int argc, char** argv) { cv::Mat m = cv::imread(argv[1]); if (m.empty()) return 1; uchar* o; GO(k); }",
+        "class Filter { int cols_, rows_; public: Filter(int c, int r) : cols_(c), rows_(r) {} void go(uchar* a, uchar* b); };\n\
+         void Filter::go(uchar* a, uchar* b) { dim3 g; g.x = iDivUp(cols_, 8); g.y = iDivUp(rows_, 4); k<<<g, {8, 4}>>>(a, b, cols_, rows_); }\n\
+         int main() { int w = 0, h = 0; uchar* p = load(\"a.png\", &w, &h); Filter f(w, h); f.go(p, q); }",
+        "template <class T> void f(T* a, T* b, int p, int q, Mode mode) { auto up = [](int n, int by) { return (n + by - 1) / by; };\n\
+         switch (mode) { case SLOW: slow(a); break; case FAST: k<<<dim3(up(p, 8), up(q, 4)), dim3(8, 4)>>>(a, b, p, q); } }",
+    ];
+    hosts.into_iter().for_each(|host| assert_eq!(launches(&format!("{KERNEL}{host}")), ["k 7x5 8x4 50,20"], "{host}"));
 }
 
 #[test]
-fn a_plain_kernel_needs_no_comments() {
-    let call =
-        call("__global__ void sobel(unsigned char* in, unsigned char* out, int height, int width) { blockIdx.y; }")
-            .unwrap();
-    assert_eq!(call.arguments, [Argument::Input, Argument::Output, Argument::Bits(20), Argument::Bits(50)]);
-    assert_eq!((call.block, call.grid, call.input.pitch), ([16, 16], [4, 2], 50));
+fn the_hosts_mistakes_are_kept() {
+    let host = "void f(uchar* a, uchar* b, int width, int height) { k<<<dim3(width / 16, height / 16), dim3(16, 16)>>>(a, b, height, width); }";
+    assert_eq!(launches(&format!("{KERNEL}{host}")), ["k 3 16x16 20,50"]);
 }
 
 #[test]
-fn names_types_and_comments_say_what_parameters_mean() {
-    let text = "// @size 0.5\r\n// @slider gain 0 4 1.5\r\n// @argument taps 3\r\n/* __global__ void old() {} */
-        extern \"C\" { __global__ void __launch_bounds__(256) shrink(float* __restrict__ dst, const float* src,
-            size_t srcPitch, int dst_stride, unsigned numChannels, int newW, float gain, short taps) {} }";
-    let call = call(text).unwrap();
-    let numbers = [1024, 128, 3, 25, 1.5f32.to_bits().into(), 3].map(Argument::Bits);
-    assert_eq!(call.arguments, [&[Argument::Output, Argument::Input][..], &numbers].concat());
-    assert_eq!((call.output.size, call.output.pixel_bytes, call.grid), ([25, 10], 12, [1, 1]));
+fn names_and_lines_say_what_a_lone_kernels_parameters_mean() {
+    let text = "// @argument taps 3\r\n/* __global__ void old() {} */ // @param[in] src\n// @todo speed\n// @output the smaller picture\n
+        extern \"C\" { template <int TILE> __global__ void __launch_bounds__(256) shrink(float* __restrict__ dst, const float* src,
+            unsigned numChannels, int newW, float gain, short taps, PtrStepSz<uchar3> view) {} }";
+    assert_eq!(launches(text), ["shrink<16> ? ? 3,25,1,3,4096,50,20"]);
+}
+
+#[test]
+fn weights_are_worked_out_but_never_guessed() {
+    let program = |weight: &str| {
+        format!(
+            "__constant__ float taps[3];\n{KERNEL}void f() {{ std::vector<float> w(3); float sum = 0;
+         for (int i = 0; i < 3; ++i) sum += w[i] = {weight}; for (size_t i = 0; i < w.size(); i++) w[i] /= sum;
+         cudaMemcpyToSymbol(taps, w.data(), 3 * sizeof(float)); k<<<1, 1>>>(a, b, 1, 1); }}"
+        )
+    };
+    let uploaded = |text: String| {
+        script(&text)
+            .unwrap()
+            .actions
+            .into_iter()
+            .find_map(|action| if let Action::Upload(_, contents) = action { Some(contents) } else { None })
+    };
+    assert_eq!(
+        uploaded(program("2 - abs(i - 1)")).flatten().unwrap().bytes,
+        bytemuck::bytes_of(&[0.25_f32, 0.5, 0.25])
+    );
+    assert_eq!(uploaded(program("from_file(i)")), Some(None));
 }
 
 #[test]
 fn what_is_ambiguous_is_named_with_its_cure() {
     let faults = [
-        ("__global__ void k(uchar* a, uchar* b, float strength) {}", "@slider strength"),
-        ("__global__ void k(Pixel* a, Pixel* b) {}", "@output rgb8"),
         ("__global__ void one() {} __global__ void two() {}", "(one, two)"),
         ("\n// @blok 8x8\n__global__ void k() {}", "mine.cu:2: there is no @blok"),
-        ("int main() {}", "no whole __global__"),
+        ("// @argument radios 2\n__global__ void k(int radius) {}", "nothing in it is called radios"),
+        ("#include \"kernels.cuh\"\nint main() {}", "no whole __global__ function (not found: kernels.cuh"),
     ];
     for (text, words) in faults {
-        let error = call(text).unwrap_err().to_string();
+        let error = script(text).err().unwrap().to_string();
         assert!(error.contains(words), "{error}");
     }
 }
 
+const PROGRAM: &str = "#include <vector>\n#define SIDE(n) (2 * n + 1)\n#if defined(A) || SIDE(1) > 2\nnamespace a { struct P { uchar b, g; P(int x) : b(x) {} } ;
+    template <typename T , int R = 1> __global__ void k ( T * in , P * out , float m [ ] [ 3 ] , int w ) { out [ 0 ] = in [ R ] ; } }\n#endif\n
+    enum { ONE = 1 , TWO } ; typedef float row [ SIDE ( ONE ) ] ; texture < float , 2 > t ;
+    int main ( ) { row r = { 1 , 2.f } , * d ; cudaMalloc ( & d , sizeof r ) ; for ( int i = 0 ; i < 3 ; i ++ ) r [ i ] += i ? - 1 : * r ;
+    cudaMemcpy ( d , r , 12 , cudaMemcpyHostToDevice ) ; do { a :: k < float > <<< dim3 ( w / 2 ) , TWO >>> ( x , new a :: P [ 2 ] , d , w ) ; } while ( 0 ) ; }";
+
 proptest! {
-    #![proptest_config(seeded(3000))]
+    #![proptest_config(seeded(600))]
 
     #[test]
-    fn any_text_is_understood_or_refused(pieces in prop::collection::vec(prop_oneof![
-        6 => prop::sample::select(&["__global__ void k(uchar4* a, float* b, int w) {}", "{", "}", "(", ")", ";", "\n", "\"", "'", "\\", "/*", "*/", "#", "é", "extern ", "f()"]).prop_map(String::from),
-        2 => "\n// @(size|pitch|block|grid|shared|slider w|argument w|texture|input) [0-9x.e -]{0,24}\n",
-        1 => "\\PC{0,4}",
-    ], 0..12)) {
+    fn any_text_is_understood_or_refused(edits in prop::collection::vec(any::<[prop::sample::Index; 2]>(), 0..5)) {
+        let mut pieces: Vec<_> = PROGRAM.split_inclusive(' ').collect();
+        for [to, from] in edits {
+            let (to, from) = (to.index(pieces.len()), from.index(pieces.len()));
+            pieces[to] = if from % 3 == 0 { "" } else { pieces[from] };
+        }
         let text = pieces.concat();
-        // The compiler's messages name lines, so whatever is left of a line must stay on it.
-        let kept = syntax::outline(&text).device_code;
-        for (kept, line) in kept.lines().zip(text.lines().chain(std::iter::repeat(""))) {
-            let mut letters = line.chars();
-            let is_part = kept.chars().filter(char::is_ascii_graphic).all(|letter| letters.any(|other| other == letter));
-            prop_assert!(is_part, "{kept:?} is not from {line:?}");
-        }
-        if let Err(error) = call(&text) {
-            prop_assert!(matches!(error, crate::error::Error::Invalid(_)), "{error}");
+        match parsed(&text).and_then(|source| Ok((script(&text)?, source))) {
+            Ok((script, source)) => {
+                let code = DeviceCode::of(&source.unit, &script.launches().map(|launch| launch.item).collect::<Vec<_>>(), &[]);
+                prop_assert!(code.mentions("__global__"));
+            }
+            Err(error) => prop_assert!(matches!(error, Error::Invalid(_) | Error::Open { .. }), "{error}"),
         }
     }
-}
-
-const EXAMPLES: [(&str, Option<&str>); 8] = [
-    ("sobel", None),
-    ("texture_resize", None),
-    ("dog", None),
-    ("sobel_overflow", Some("overflow")),
-    ("sobel_short_grid", Some("unwritten")),
-    ("texture_resize_shifted", Some("shifted")),
-    ("texture_resize_wrong_pitch", Some("wrong-pitch")),
-    ("dog_missing_gain", Some("scaled")),
-];
-
-#[test]
-#[ignore = "needs NVRTC"]
-fn nvrtc_compiles_the_examples_and_a_whole_program_and_names_an_errors_line() {
-    let mut lab = Lab::new(None).unwrap();
-    for (name, _) in EXAMPLES {
-        assert_eq!(lab.compile(&example(name), None).unwrap(), "", "{name}");
-    }
-    let program = "#include <stdio.h>\n__global__ void k(uint8_t* in, uint8_t* out) {\n*out = *in;\n}\nint main() { k<<<1, 1>>>(0, 0); puts(\"}\"); }";
-    lab.compile(&source(program), None).unwrap();
-    let error = lab.compile(&source(&program.replace("*in;", "*ni;")), None).unwrap_err().to_string();
-    assert!(error.contains("mine.cu(3)") && error.contains("ni"), "{error}");
 }
 
 #[test]
 fn a_missing_compiler_is_named() {
-    assert!(Lab::new(Some("no/such/folder".into())).err().unwrap().to_string().contains("no NVRTC library"));
+    assert!(
+        Lab::new(Some("no/such/folder".into()), Processor::Simulator)
+            .err()
+            .unwrap()
+            .to_string()
+            .contains("no NVRTC library")
+    );
 }
 
-fn photo() -> Arc<Raster> {
-    let sample = crate::codec::sample_photo().unwrap().raster;
-    Runner::cpu()
-        .run(&sample, &[Step::from_words("resize width=301 height=203").unwrap()], &Cancel::default())
+/// On the simulator, or with `DIPTYCH_TEST_CARD` set, on the card.
+fn lab() -> Lab {
+    Lab::new(None, if std::env::var_os("DIPTYCH_TEST_CARD").is_some() { Processor::Card } else { Processor::Simulator })
         .unwrap()
-        .raster
+}
+
+fn trial(lab: &mut Lab, source: &Source) -> Result<Trial> {
+    let picture = Arc::new(on_cpu(&step("resize width=151 height=103"), &crate::codec::sample_photo().unwrap().raster));
+    let experiment = Experiment {
+        source,
+        sliders: &[],
+        against: None,
+        picture: &picture,
+        timeout: Duration::from_secs(2),
+        wants_inspector: true,
+    };
+    lab.run(&experiment, &Cancel::default())
+}
+
+fn example(name: &str) -> Source {
+    Source::read(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("kernels/examples/{name}.cu")),
+        &Options::default(),
+    )
+    .unwrap()
 }
 
 #[test]
-#[ignore = "needs a GPU"]
-fn right_examples_match_and_faulty_ones_are_diagnosed() {
-    let (mut lab, photo) = (Lab::new(None).unwrap(), photo());
-    for (name, fault) in EXAMPLES {
-        let trial = lab.run(&experiment(&example(name), &photo), gpu(), &Cancel::default()).unwrap();
-        let comparison = trial.comparison.unwrap();
-        assert_eq!(
-            comparison.findings.first().map(|finding| finding.kind),
-            fault,
-            "{name}: {:?}",
-            comparison.difference
-        );
-        assert_eq!(comparison.matches() && trial.faults.is_empty(), fault.is_none(), "{name}: {:?}", trial.faults);
+#[ignore = "needs NVRTC"]
+fn with_nvrtc_right_examples_match_and_faulty_ones_are_diagnosed() {
+    let examples = [
+        ("sobel", None),
+        ("texture_resize", None),
+        ("dog", None),
+        ("tiled_blur", None),
+        ("sobel_overflow", Some("overflow")),
+        ("sobel_short_grid", Some("unwritten")),
+        ("texture_resize_shifted", Some("shifted")),
+        ("texture_resize_wrong_pitch", Some("wrong-pitch")),
+        ("dog_missing_gain", Some("scaled")),
+        ("tiled_blur_race", Some("race")),
+    ];
+    let mut lab = lab();
+    for (name, fault) in examples {
+        let trial = trial(&mut lab, &example(name)).unwrap();
+        let first = trial.findings.iter().find(|finding| judgement::is_fault(finding));
+        assert_eq!(first.map(|finding| finding.kind.as_str()), fault, "{name}: {:?}", trial.findings);
+        assert_eq!((trial.is_right(), trial.warnings.as_str()), (fault.is_none(), ""), "{name}");
     }
 }
 
 #[test]
-#[ignore = "needs a GPU"]
-fn every_misbehaviour_is_a_message_and_the_next_run_works() {
-    let (mut lab, photo) = (Lab::new(None).unwrap(), photo());
+#[ignore = "needs NVRTC"]
+fn with_nvrtc_a_whole_program_is_recognised_and_traced() {
+    let trial = trial(&mut lab(), &example("tiled_blur")).unwrap();
+    assert_eq!(trial.comparison.unwrap().reference.words, "convolve box=3 border=clamp");
+    let trace = trial.inspector.unwrap().trace([32, 20], &Cancel::default()).unwrap().unwrap();
+    assert_eq!((trace.block, trace.thread, trace.written_by_block.len()), ([2, 1, 0], [0, 4, 0], 256));
+    assert_eq!(trace.reads, (19..22).flat_map(|y| (31..34).map(move |x| [x, y])).collect::<Vec<_>>());
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn with_nvrtc_every_misbehaviour_is_a_message_and_the_next_run_works() {
     let bodies = [
-        ("out[i] = in[i];", "past its end"),
+        ("out[i] = in[i];", "which has only"),
         ("if (i < n - 5) out[i] = 0;", "left 5 pixels unwritten"),
-        ("if (i < n) out[i] = in[i + 1];", "decides 1 pixel"),
-        ("if (i < n) out[i] = clock() * 2654435761u >> 24;", "From one run to the next"),
-        ("out[(size_t)i << 24] = 1;", "crashed"),
-        ("for (long long start = clock64(); i == 0 && clock64() - start < 5e9;) out[0] = 1;", "stopped after 1 s"),
-        ("if (i < n) out[i] = in[i]; if (i == 0) printf(\"a line of its own\\n\");", "all is well"),
+        ("if (i < n) out[i] = ni[i];", "mine.cu(1): error: identifier \"ni\""),
+        (
+            "for (long long start = clock64(); i == 0 && clock64() - start < (n > 5000 ? 5e14 : 0);) out[0] = 1; out[i % n] = 1;",
+            "after 2 seconds",
+        ),
+        ("assert(i != 7); out[0] = 0;", "assertion"),
+        ("if (i < n) out[i] = in[i]; if (i == 0) printf(\"%d of %s\\n\", n, \"them\");", "15553 of them"),
     ];
+    let mut lab = lab();
     for (body, words) in bodies {
-        let kernel = source(&format!(
+        let kernel = parsed(&format!(
             "__global__ void k(uint8_t* in, uint8_t* out, int n) {{ int i = blockIdx.x * blockDim.x + threadIdx.x; {body} }}"
         ));
-        let said = match lab.run(&experiment(&kernel, &photo), gpu(), &Cancel::default()) {
-            Ok(trial) => trial.faults.into_iter().next().unwrap_or("all is well".into()),
+        let said = match trial(&mut lab, &kernel.unwrap()) {
+            Ok(trial) => trial.findings.into_iter().next().map_or(trial.printed, |finding| finding.text),
             Err(error) => error.to_string(),
         };
         assert!(said.contains(words), "{body}: {said}");

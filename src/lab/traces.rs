@@ -1,14 +1,15 @@
 //! What a kernel's runs left in its output and the guard bands around it, and the faults that this shows.
 
-use super::protocol::Rows;
+use super::finding::Finding;
+use super::port::Port;
 use crate::compare::counted;
 
 /// The first is what unwritten pixels show. As floats, both are ordinary numbers.
 pub const FILLS: [u8; 2] = [0x00, 0x3e];
 
 pub struct Traces {
-    rows: Rows,
-    /// The bytes before the picture, and after it.
+    port: Port,
+    /// The bytes before the buffer, and after it.
     guard: usize,
     /// The whole buffer after a run on each fill.
     results: [Vec<u8>; 2],
@@ -20,41 +21,51 @@ pub struct Traces {
 }
 
 impl Traces {
-    pub fn new(rows: Rows, guard: usize, results: [Vec<u8>; 2]) -> Self {
+    pub fn new(port: Port, guard: usize, results: [Vec<u8>; 2]) -> Self {
         let touched = results[0].iter().zip(&results[1]).map(|(first, second)| [*first, *second] != FILLS).collect();
-        Self { rows, guard, results, touched, varying: 0 }
+        Self { port, guard, results, touched, varying: 0 }
+    }
+
+    /// The simulator needs one run, since it knows what was written.
+    pub fn simulated(port: Port, result: Vec<u8>, touched: Vec<bool>) -> Self {
+        Self { port, guard: 0, results: [result, Vec::new()], touched, varying: 0 }
     }
 
     /// Another run on the first fill.
     pub fn add_repeat(&mut self, again: &[u8]) {
         self.touched.iter_mut().zip(again).for_each(|(touched, byte)| *touched |= *byte != FILLS[0]);
-        let changed = self.pixels(again).zip(self.pixels(&self.results[0])).filter(|(again, first)| again != first);
-        self.varying = self.varying.max(changed.count());
+        self.varying = self.varying.max(self.port.pixels().filter(|&pixel| self.differs(again, pixel)).count());
     }
 
     pub fn picture(&self) -> &[u8] {
         &self.results[0][self.guard..self.results[0].len() - self.guard]
     }
 
-    /// A sentence each.
-    pub fn faults(&self) -> Vec<String> {
-        [self.stray_writes(), self.unwritten(), self.unsteady()].into_iter().flatten().collect()
+    fn differs(&self, other: &[u8], pixel: [usize; 2]) -> bool {
+        self.port
+            .pixel(pixel)
+            .any(|at| other.get(self.guard + at).is_some_and(|byte| *byte != self.results[0][self.guard + at]))
     }
 
-    fn pixels<'a, T>(&self, bytes: &'a [T]) -> impl Iterator<Item = &'a [T]> + use<'a, T> {
-        let Rows { size: [width, height], pitch, pixel_bytes, .. } = self.rows;
-        bytes[self.guard..].chunks(pitch).take(height).flat_map(move |row| row.chunks(pixel_bytes).take(width))
+    fn is_written(&self, pixel: [usize; 2]) -> bool {
+        self.port.pixel(pixel).all(|at| self.touched.get(self.guard + at) == Some(&true))
     }
 
-    fn written_pixels(&self) -> impl Iterator<Item = bool> {
-        self.pixels(&self.touched).map(|bytes| !bytes.contains(&false))
+    /// For each pixel, whether any of it was left as it was.
+    pub fn unwritten(&self) -> Vec<bool> {
+        self.port.pixels().map(|pixel| !self.is_written(pixel)).collect()
     }
 
-    fn stray_writes(&self) -> Option<String> {
-        let Self { rows, guard, .. } = *self;
-        let (end, row_bytes) = (self.touched.len() - guard, rows.size[0] * rows.pixel_bytes);
-        let touched = |at: &usize| self.touched[*at];
-        let padding = (guard..end).step_by(rows.pitch).flat_map(|row| row + row_bytes..row + rows.pitch);
+    /// The padding counts as outside unless the host has written there too.
+    pub fn faults(&self, minds_padding: bool) -> Vec<Finding> {
+        [self.stray_writes(minds_padding), self.left_out(), self.unsteady()].into_iter().flatten().collect()
+    }
+
+    fn stray_writes(&self, minds_padding: bool) -> Option<Finding> {
+        let Self { port, guard, .. } = *self;
+        let (end, touched) = (self.touched.len() - guard, |at: &usize| self.touched[*at]);
+        let rows = (guard..end.min(guard + port.bytes())).step_by(port.pitch).filter(|_| minds_padding);
+        let padding = rows.flat_map(|row| row + port.row_bytes()..end.min(row + port.pitch));
         let counts = [
             ((0..guard).filter(touched).count(), "before its start"),
             (padding.filter(touched).count(), "in the padding of its rows"),
@@ -65,55 +76,59 @@ impl Traces {
             .filter(|(count, _)| *count > 0)
             .map(|(count, place)| format!("{} {place}", counted(*count, "byte")))
             .collect();
-        (!parts.is_empty()).then(|| {
-            format!("The kernel wrote outside the picture, {}: check its bounds and its pitch.", parts.join(" and "))
-        })
+        let text =
+            format!("The kernel wrote outside the picture, {}: check its bounds and its pitch.", parts.join(" and "));
+        (!parts.is_empty()).then(|| Finding::misbehaviour("out-of-bounds", text))
     }
 
-    fn unwritten(&self) -> Option<String> {
-        let (width, mut count, mut low, mut high) = (self.rows.size[0], 0, [usize::MAX; 2], [0; 2]);
-        for (at, _) in self.written_pixels().enumerate().filter(|(_, is_written)| !is_written) {
-            let (x, y) = (at % width, at / width);
+    fn left_out(&self) -> Option<Finding> {
+        let (mut count, mut low, mut high) = (0, [usize::MAX; 2], [0; 2]);
+        for [x, y] in self.port.pixels().filter(|&pixel| !self.is_written(pixel)) {
             (count, low, high) = (count + 1, [low[0].min(x), low[1].min(y)], [high[0].max(x), high[1].max(y)]);
         }
         let ([left, top], [right, bottom]) = (low, high);
-        (count > 0).then(|| {
-            format!(
-                "The kernel left {} unwritten, wholly or in part, between {left},{top} and {right},{bottom}.",
-                counted(count, "pixel")
-            )
-        })
+        let text = format!(
+            "The kernel left {} unwritten, wholly or in part, between {left},{top} and {right},{bottom}.",
+            counted(count, "pixel")
+        );
+        (count > 0).then(|| Finding::misbehaviour("unwritten", text))
     }
 
-    fn unsteady(&self) -> Option<String> {
+    fn unsteady(&self) -> Option<Finding> {
         if self.varying > 0 {
-            return Some(format!(
-                "From one run to the next {} changed: look for a missing __syncthreads(), or two threads that write one pixel.",
-                counted(self.varying, "pixel")
-            ));
+            let pixels = counted(self.varying, "pixel");
+            let text = format!(
+                "From one run to the next {pixels} changed: look for a missing __syncthreads(), or two threads that write one pixel."
+            );
+            return Some(Finding::misbehaviour("race", text));
         }
-        let pairs = self.pixels(&self.results[0]).zip(self.pixels(&self.results[1])).zip(self.written_pixels());
-        let swayed = pairs.filter(|((first, second), is_written)| *is_written && first != second).count();
-        (swayed > 0).then(|| {
-            format!(
-                "What lies outside the input, or lay in the output before, decides {}: check the bounds of the kernel's reads.",
-                counted(swayed, "pixel")
-            )
-        })
+        let swayed = self
+            .port
+            .pixels()
+            .filter(|&pixel| {
+                !self.results[1].is_empty() && self.is_written(pixel) && self.differs(&self.results[1], pixel)
+            })
+            .count();
+        let text = format!(
+            "What lies outside the input, or lay in memory before, decides {}: check the bounds of the kernel's reads.",
+            counted(swayed, "pixel")
+        );
+        (swayed > 0).then(|| Finding::misbehaviour("uninitialised", text))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::codec::Layout;
 
     /// Of a 2×1 grey picture with a byte of padding, between guards of one byte. `None` is a byte left as it was.
     fn faults(first: [Option<u8>; 5], second: [Option<u8>; 5], repeat: [Option<u8>; 5]) -> Vec<String> {
         let over = |fill: u8, run: [Option<u8>; 5]| run.map(|byte| byte.unwrap_or(fill)).to_vec();
-        let rows = Rows { size: [2, 1], channels: 1, pixel_bytes: 1, pitch: 3 };
-        let mut traces = Traces::new(rows, 1, [over(FILLS[0], first), over(FILLS[1], second)]);
+        let port = Port { buffer: 0, format: "grey8".parse::<Layout>().unwrap().into(), size: [2, 1], pitch: 3 };
+        let mut traces = Traces::new(port, 1, [over(FILLS[0], first), over(FILLS[1], second)]);
         traces.add_repeat(&over(FILLS[0], repeat));
-        traces.faults()
+        traces.faults(true).into_iter().map(|fault| fault.text).collect()
     }
 
     fn writing(level: u8) -> [Option<u8>; 5] {

@@ -11,10 +11,20 @@ const BLOCK_SIDES: [usize; 9] = [16, 32, 8, 4, 64, 128, 256, 512, 1024];
 
 /// The margins in which the other picture is all one colour, where the reference is not.
 pub fn blank_margins(evidence: &Evidence) -> Margins {
-    let (other, width, height) = (evidence.other, evidence.other.width(), evidence.other.height());
-    let same = |[x, y]: [usize; 2], [u, v]: [usize; 2]| {
+    let other = evidence.other;
+    margins(evidence, |[x, y], [u, v]| {
         (0..evidence.channels()).all(|channel| other.value(x, y, channel) == other.value(u, v, channel))
-    };
+    })
+}
+
+/// Those in which it is still the input, as after a kernel that works in place.
+pub fn untouched_margins(evidence: &Evidence, input: &Raster) -> Margins {
+    margins(evidence, |[x, y], _| gap(input, evidence.other, x, y) == 0.0)
+}
+
+/// `same` gets a pixel, and the corner that its margin starts from.
+fn margins(evidence: &Evidence, same: impl Fn([usize; 2], [usize; 2]) -> bool) -> Margins {
+    let (other, width, height) = (evidence.other, evidence.other.width(), evidence.other.height());
     let (first, last) = ([0, 0], [width - 1, height - 1]);
     let bottom = (0..height).rev().take_while(|&y| (0..width).all(|x| same([x, y], last))).count();
     let top = (0..height - bottom).take_while(|&y| (0..width).all(|x| same([x, y], first))).count();
@@ -53,6 +63,34 @@ pub fn unwritten(evidence: &Evidence, blank: Margins) -> Option<Finding> {
             && agree_inside(evidence, margins, level)
             && 10 * count_wrong(evidence) > 9 * area;
         holds.then(|| describe_unwritten(shape, margins))
+    })
+}
+
+/// Right up to some sample, and blank from there on, as after a line of blocks that is too short.
+pub fn unwritten_tail(evidence: &Evidence) -> Option<Finding> {
+    let (other, shape) = (evidence.other, evidence.other.shape());
+    let samples = other.bytes().chunks(shape.depth.bytes());
+    let blank = samples.clone().rev().take_while(|sample| Some(*sample) == samples.clone().next_back()).count();
+    let (channels, written) = (shape.channels.count(), samples.len() - blank);
+    let is_in_tail = |&[x, y]: &[usize; 2]| (y * shape.width + x + 1) * channels > written;
+    (blank >= 4 * channels && written > 0 && evidence.wrong.iter().all(is_in_tail)).then(|| {
+        let (x, y) = (written / channels % shape.width, written / channels / shape.width);
+        Fault::Unwritten.finding(format!("Nothing was written from {x},{y} on, which is the last {}: round the number of blocks up, and count the channels in.", counted(blank, "sample")))
+    })
+}
+
+/// Wrong only near the lines of a grid of tiles.
+pub fn seams(evidence: &Evidence) -> Option<Finding> {
+    let [width, height] = evidence.other.shape().size();
+    (4..=256).rev().filter(|side| 2 * side <= width.max(height) && evidence.wrong.len() >= 50).find_map(|side| {
+        // The picture's own edge ends a tile too.
+        let reach = |at: usize, length: usize| (at % side).min(side - 1 - at % side).min(length - 1 - at) + 1;
+        let band = evidence.wrong.iter().map(|&[x, y]| reach(x, width).min(reach(y, height))).max()?;
+        let inner = evidence.wrong.iter().filter(|&&[x, y]| x.min(y).min(width - 1 - x).min(height - 1 - y) >= band);
+        let lines: std::collections::HashSet<_> = inner.map(|&[x, y]| if reach(x, width) <= band { (0, (x + band) / side) } else { (1, (y + band) / side) }).collect();
+        (4 * band <= side && lines.len() >= 3).then(|| {
+            Fault::Seams.finding(format!("It is wrong only within {} of the edges of tiles {side} wide: load a halo of that width around each tile.", counted(band, "pixel")))
+        })
     })
 }
 

@@ -8,8 +8,9 @@ const WIDEST_PADDING: usize = 2048;
 pub fn explanations(evidence: &Evidence) -> impl Iterator<Item = Candidate> {
     let (reference, other) = (evidence.reference.shape(), evidence.other.shape());
     let same_size = (reference.width, reference.height) == (other.width, other.height);
-    let mut found = Vec::new();
-    if same_size {
+    // A plane is also every third sample, and so would pass for a wrong channel count.
+    let mut found: Vec<_> = (reference == other).then(|| planes(evidence)).into_iter().flatten().collect();
+    if same_size && found.is_empty() {
         found.extend(channel_counts(evidence));
     }
     if reference == other {
@@ -35,6 +36,36 @@ fn by_index(evidence: &Evidence, source_of: impl Fn(usize) -> Option<usize>) -> 
             .filter(|at| at / row < reference.height)?;
         Some(evidence.expected(at % row / channels, at / row, at % channels))
     })
+}
+
+fn planes(evidence: &Evidence) -> impl Iterator<Item = Candidate> {
+    let (pixels, channels) = (evidence.other.shape().pixels(), evidence.channels());
+    let tried = [
+        (by_index(evidence, |at| Some(at % pixels * channels + at / pixels)), "Planes were read as pixels"),
+        (by_index(evidence, |at| Some(at % channels * pixels + at / channels)), "Pixels were read as planes"),
+    ];
+    let cure =
+        "a sample is at (y * width + x) * channels + c among pixels, and at (c * height + y) * width + x among planes";
+    tried
+        .into_iter()
+        .filter(move |_| channels > 1)
+        .filter_map(move |(error, what)| Some((error?, Fault::Planar.finding(format!("{what}: {cure}.")))))
+}
+
+/// The same samples in the same order, in a picture whose sides are exchanged and whose pixels are of another length.
+pub fn sides_and_channels(evidence: &Evidence) -> Vec<super::Finding> {
+    let (reference, other) = (evidence.reference.shape(), evidence.other.shape());
+    let holds = reference.size() == [other.height, other.width] && by_index(evidence, Some).is_some();
+    if holds {
+        vec![size_swapped(evidence), miscounted(reference.channels.count(), other.channels.count())]
+    } else {
+        Vec::new()
+    }
+}
+
+fn miscounted(written: usize, read: usize) -> super::Finding {
+    let written = super::counted(written, "channel");
+    Fault::WrongChannelCount.finding(format!("Pixels of {written} were read as pixels of {read}: use the same count, and a pixel type of that size, on both sides."))
 }
 
 fn size_swapped(evidence: &Evidence) -> super::Finding {
@@ -97,10 +128,11 @@ fn channel_counts(evidence: &Evidence) -> Vec<Candidate> {
                 .filter(|source| *source < shape.row_samples())
                 .map(|source| at / other_row * shape.row_samples() + source)
         };
-        found.extend(by_index(evidence, source_of).or_else(|| by_index(evidence, in_rows)).map(|error| {
-            let text = format!("Pixels of {} were read as pixels of {read}: use the same count, and a pixel type of that size, on both sides.", super::counted(written, "channel"));
-            (error, Fault::WrongChannelCount.finding(text))
-        }));
+        found.extend(
+            by_index(evidence, source_of)
+                .or_else(|| by_index(evidence, in_rows))
+                .map(|error| (error, miscounted(written, read))),
+        );
     }
     found
 }

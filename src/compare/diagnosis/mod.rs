@@ -7,9 +7,11 @@ mod edges;
 mod evidence;
 mod geometry;
 mod layout;
+mod resampling;
 #[cfg(test)]
 mod tests;
 mod values;
+mod weights;
 
 use evidence::Evidence;
 
@@ -30,6 +32,12 @@ choices! {
         Scaled = "scaled",
         Border = "border",
         Rounding = "rounding",
+        Seams = "seams",
+        Planar = "planar",
+        Channel = "channel",
+        Inverted = "inverted",
+        Unchanged = "unchanged",
+        Weights = "weights",
         NotFinite = "not-finite",
         HiddenColour = "hidden-colour",
     }
@@ -58,12 +66,14 @@ impl Fault {
 /// A finding, and how much of the difference it leaves.
 type Candidate = (f32, Finding);
 
-/// The best finding first. There are two when part of a faulty picture was also never written.
-pub fn diagnose(reference: &Raster, other: &Raster) -> Vec<Finding> {
+/// The best finding first. There are two when part of a faulty picture was also never written, or when its
+/// sides and its channels are both wrong. `input` is what both were made from.
+pub fn diagnose(reference: &Raster, other: &Raster, input: Option<&Raster>) -> Vec<Finding> {
     let [reference, other] = at_one_depth(reference, other);
     let Some([widened_reference, widened_other]) = alike(&reference, &other) else {
         let evidence = Evidence::of_unlike(&reference, &other);
-        return best(layout::explanations(&evidence).chain(geometry::flips(&evidence))).into_iter().collect();
+        let single = best(layout::explanations(&evidence).chain(geometry::flips(&evidence)));
+        return single.map_or_else(|| layout::sides_and_channels(&evidence), |single| vec![single]);
     };
     let found = difference(&widened_reference, &widened_other, Tolerance::levels(1));
     let Some(found) = found.filter(|found| found.max_difference > 0.0) else { return Vec::new() };
@@ -76,16 +86,33 @@ pub fn diagnose(reference: &Raster, other: &Raster) -> Vec<Finding> {
     }
 
     let whole = Evidence::new(&widened_reference, &widened_other, [0; 4]);
-    let blank = edges::blank_margins(&whole);
+    let alike_input = input.map(|input| input.converted(widened_other.shape().channels, widened_other.shape().depth));
+    let untouched = alike_input.as_deref().filter(|input| input.shape() == widened_other.shape());
+    if let Some(finding) = untouched.and_then(|input| values::unchanged(&whole, input)) {
+        return vec![finding];
+    }
+    let blank = Some(edges::blank_margins(&whole)).filter(|blank| *blank != [0; 4]);
+    let blank = blank.or_else(|| untouched.map(|input| edges::untouched_margins(&whole, input))).unwrap_or_default();
     let explain = |evidence: &Evidence| {
         let as_stored = evidence.with_pictures(&reference, &other);
         let exact =
             layout::explanations(&as_stored).chain(geometry::flips(evidence)).chain(values::explanations(evidence));
-        best(exact.chain(geometry::whole_shift(evidence)))
+        best(input.into_iter().flat_map(|input| resampling::conventions(evidence, input)))
+            .or_else(|| best(exact.chain(geometry::whole_shift(evidence))))
+            .or_else(|| values::some_channels(evidence))
             .or_else(|| values::overflow(evidence))
+            .or_else(|| {
+                input
+                    .filter(|_| edges::border(evidence).is_none())
+                    .and_then(|input| weights::linear(evidence, input).or_else(|| weights::gradient(evidence, input)))
+            })
             .or_else(|| geometry::fractional_shift(evidence))
     };
-    let single = edges::unwritten(&whole, blank).or_else(|| explain(&whole)).or_else(|| edges::border(&whole));
+    let single = edges::unwritten(&whole, blank)
+        .or_else(|| edges::unwritten_tail(&whole))
+        .or_else(|| explain(&whole))
+        .or_else(|| edges::seams(&whole))
+        .or_else(|| edges::border(&whole));
     if single.is_some() || blank == [0; 4] {
         return single.into_iter().collect();
     }

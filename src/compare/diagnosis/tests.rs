@@ -23,7 +23,7 @@ fn jittered(raster: &Raster) -> Raster {
 }
 
 fn assert_named(reference: &Raster, other: &Raster, kind: &str, words: &str) {
-    let findings = diagnose(reference, other);
+    let findings = diagnose(reference, other, None);
     assert!(
         findings.first().is_some_and(|best| best.kind == kind && best.text.contains(words)),
         "{kind}, {words}: {findings:?}"
@@ -114,7 +114,7 @@ fn names_overflow_and_a_frame_left_out_together() {
             |x, y, channel| if x % (WIDTH - 1) == 0 || y % (HEIGHT - 1) == 0 { 0 } else { wrapped(x, y, channel) },
         );
     assert_eq!(
-        diagnose(&right, &framed).iter().map(|finding| finding.kind).collect::<Vec<_>>(),
+        diagnose(&right, &framed, None).iter().map(|finding| finding.kind).collect::<Vec<_>>(),
         ["overflow", "unwritten"]
     );
 }
@@ -137,7 +137,7 @@ fn invents_nothing() {
         on_cpu(&step("blur sigma=3"), &right),
         on_cpu(&step("resize scale=0.5"), &right),
     ] {
-        assert_eq!(diagnose(&right, &other), []);
+        assert_eq!(diagnose(&right, &other, None), []);
     }
 }
 
@@ -153,4 +153,59 @@ fn names_faults_in_floats_and_blames_no_kernel_for_hidden_colour() {
     let [kept, reset] =
         [90, 0].map(|hidden| Raster::from_samples::<u8>(2, 1, Channels::GreyAlpha, &[hidden, 0, 9, 255]));
     assert_named(&kept, &reset, "hidden-colour", "clear pixels");
+}
+
+#[test]
+fn names_planes_channels_and_the_negative() {
+    check("inverted", "negative", |right, x, y, channel| 255 - right.sample(x, y, channel));
+    check(
+        "channel",
+        "green and blue are left empty",
+        |right, x, y, channel| if channel == 0 { right.sample(x, y, 0) } else { 0 },
+    );
+    check("planar", "Planes were read", |right, x, y, channel| {
+        let at = (y * WIDTH + x) * 3 + channel;
+        flat(right, at % (WIDTH * HEIGHT) * 3 + at / (WIDTH * HEIGHT))
+    });
+    check(
+        "unwritten",
+        "number of blocks",
+        |right, x, y, channel| if y * WIDTH + x < 14_336 { right.sample(x, y, channel) } else { 0 },
+    );
+}
+
+#[test]
+fn with_the_input_it_names_weights_seams_and_a_resizes_convention() {
+    let input = crate::lab::test_picture([WIDTH, HEIGHT]);
+    let of = |words: &str| on_cpu(&step(words), &input);
+    let named = |right: &str, wrong: Raster, kind: &str, words: &str| {
+        let findings = diagnose(&of(right), &wrong, Some(&input));
+        assert!(
+            findings.first().is_some_and(|best| best.kind == kind && best.text.contains(words)),
+            "{kind}, {words}: {findings:?}"
+        );
+    };
+    named("convolve box=3", input.clone(), "unchanged", "input itself");
+    named(
+        "convolve box=3",
+        of("convolve matrix='1 2 1; 2 4 2; 1 2 1'"),
+        "weights",
+        "[1 2 1; 2 4 2; 1 2 1] / 16, and should be [1 1 1; 1 1 1; 1 1 1] / 9",
+    );
+    named("grey", of("grey weights=709"), "weights", "0.71");
+    let tiled = drawn(WIDTH, HEIGHT, |x, y, channel| {
+        let within = |at: usize, step: usize, length: usize| {
+            (at + step).saturating_sub(1).clamp(at / 16 * 16, (at / 16 * 16 + 15).min(length - 1))
+        };
+        ((0..9).map(|tap| input.sample(within(x, tap % 3, WIDTH), within(y, tap / 3, HEIGHT), channel)).sum::<u16>()
+            + 4)
+            / 9
+    });
+    named("convolve box=3 border=clamp", tiled, "seams", "1 pixel of the edges of tiles 16 wide");
+    named(
+        "resize width=94 height=70 filter=bilinear no-antialias",
+        drawn(94, 70, |x, y, channel| input.sample(x * WIDTH / 94, y * HEIGHT / 70, channel)),
+        "shifted",
+        "no half pixel",
+    );
 }

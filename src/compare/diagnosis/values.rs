@@ -4,7 +4,64 @@ use super::{Candidate, Evidence, Fault, Finding, counted};
 use crate::raster::{Raster, with_sample};
 
 pub fn explanations(evidence: &Evidence) -> impl Iterator<Item = Candidate> {
-    channel_orders(evidence).chain(scaled(evidence))
+    channel_orders(evidence).chain(scaled(evidence)).chain(inverted(evidence))
+}
+
+/// `input` has the other picture's shape.
+pub fn unchanged(evidence: &Evidence, input: &Raster) -> Option<Finding> {
+    let text = "It is the input itself: check that the kernel is launched, and which buffer is copied back.";
+    (input.bytes() == evidence.other.bytes()).then(|| Fault::Unchanged.finding(text.into()))
+}
+
+fn inverted(evidence: &Evidence) -> Option<Candidate> {
+    let shape = evidence.other.shape();
+    let error = evidence.fit(1.0, |x, y, channel| {
+        (channel < shape.channels.colours()).then(|| shape.depth.white() - evidence.expected(x, y, channel))
+    })?;
+    Some((
+        error,
+        Fault::Inverted
+            .finding("It is the negative: look for a subtraction or a comparison the wrong way round.".into()),
+    ))
+}
+
+/// Some channels are right throughout, and the others are blank or hardly anywhere right.
+pub fn some_channels(evidence: &Evidence) -> Option<Finding> {
+    let names = [&[][..], &["grey", "alpha"], &["red", "green", "blue"], &["red", "green", "blue", "alpha"]]
+        [evidence.channels() - 1];
+    let misses = |channel: usize| {
+        evidence
+            .wrong
+            .iter()
+            .filter(|&&[x, y]| {
+                (evidence.expected(x, y, channel) - evidence.found(x, y, channel)).abs() > evidence.level
+            })
+            .count()
+    };
+    let (right, wrong): (Vec<_>, Vec<_>) = (0..names.len()).partition(|&channel| misses(channel) == 0);
+    // An alpha that is opaque in both says nothing for the kernel.
+    let is_flat = |channel: &usize| {
+        evidence.wrong.windows(2).all(|pair| {
+            evidence.found(pair[0][0], pair[0][1], *channel) == evidence.found(pair[1][0], pair[1][1], *channel)
+        })
+    };
+    let holds = evidence.wrong.len() >= 50
+        && !right.iter().all(is_flat)
+        && wrong.iter().all(|&channel| 2 * misses(channel) > evidence.wrong.len());
+    let list = |channels: &[usize]| channels.iter().map(|&channel| names[channel]).collect::<Vec<_>>().join(" and ");
+    let how = if wrong.iter().all(is_flat) {
+        "left empty: write every channel of a pixel"
+    } else {
+        "wrong: check the channel in each index"
+    };
+    holds.then(|| {
+        Fault::Channel.finding(format!(
+            "All is right in {}, but {} {} {how}.",
+            list(&right),
+            list(&wrong),
+            if wrong.len() == 1 { "is" } else { "are" }
+        ))
+    })
 }
 
 /// For pictures of one shape that are never more than an 8-bit level apart.

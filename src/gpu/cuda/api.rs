@@ -129,6 +129,7 @@ functions! {
     cuMemHostUnregister(start: *const u8);
     cuModuleLoadData(module: &mut Handle, image: *const u8);
     cuModuleGetFunction(function: &mut Handle, module: Handle, name: *const c_char);
+    cuModuleGetGlobal_v2(address: &mut u64, bytes: &mut usize, module: Handle, name: *const c_char);
     cuModuleUnload(module: Handle);
     cuFuncSetAttribute(function: Handle, attribute: c_int, value: c_int);
     cuLaunchKernel(

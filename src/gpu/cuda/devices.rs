@@ -59,6 +59,13 @@ pub fn usable(index: usize) -> Result<Device> {
     Ok(device.clone())
 }
 
+/// The newest CUDA that the driver knows, as 12040 for 12.4.
+pub fn driver_version() -> Result<i32> {
+    let mut version = 0;
+    // SAFETY: this only writes to the integer.
+    unsafe { Api::get()?.cuDriverGetVersion(&mut version) }.map(|()| version)
+}
+
 /// The driver's own number for a card.
 pub fn handle(api: &Api, index: usize) -> Result<c_int> {
     let mut handle = 0;

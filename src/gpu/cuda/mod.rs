@@ -11,17 +11,20 @@ use std::time::Duration;
 
 use self::api::{Api, CopyEnd, Handle, PitchedResource, TextureDescription};
 use self::devices::Attribute;
-pub use self::devices::devices;
+pub use self::devices::{devices, driver_version, usable};
 pub use self::fault::is_absent;
 use self::module::CardModule;
 use self::stream::{Context, Span, Stream};
-use super::driver::{Device, Driver, LoadedModule, Rows, Sampler, StripTrip, Texels};
+use super::driver::{Device, Driver, LoadedModule, Rows, StripTrip};
+use super::{Sampler, Texels};
+use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::raster::Raster;
 
 // From `cuda.h`.
 const MEMPOOL_ATTR_RELEASE_THRESHOLD: i32 = 4;
 const MEMHOSTREGISTER_PORTABLE: u32 = 1;
+const RESOURCE_TYPE_LINEAR: u32 = 2;
 const RESOURCE_TYPE_PITCH2D: u32 = 3;
 const FORMAT_FLOAT: u32 = 0x20;
 const TRSF_READ_AS_INTEGER: u32 = 1;
@@ -133,18 +136,18 @@ impl Driver for Card {
 
     unsafe fn create_texture(&self, texels: Texels, sampler: Sampler) -> Result<u64> {
         let resource = PitchedResource {
-            kind: RESOURCE_TYPE_PITCH2D,
+            kind: if texels.pitch == 0 { RESOURCE_TYPE_LINEAR } else { RESOURCE_TYPE_PITCH2D },
             address: texels.address,
-            // The codes of unsigned 8-bit and 16-bit integers are their sizes.
-            format: if texels.sample_bytes == 4 { FORMAT_FLOAT } else { texels.sample_bytes as u32 },
+            // The codes of unsigned integers of 8, 16 and 32 bits are 1, 2 and 3.
+            format: if texels.is_float { FORMAT_FLOAT } else { texels.sample_bytes.ilog2() + 1 },
             channels: texels.channels as u32,
-            size: texels.size,
+            // A linear resource has its bytes where the other has its width.
+            size: if texels.pitch == 0 { [texels.bytes(), 0] } else { texels.size },
             pitch: texels.pitch,
             ..Default::default()
         };
         let reading = TextureDescription {
-            // Wrapping and nearest are each 0, and clamping and linear each 1.
-            address_modes: [u32::from(!sampler.wrap); 3],
+            address_modes: [sampler.addressing as u32; 3],
             filter_mode: u32::from(!sampler.nearest),
             flags: (u32::from(!sampler.in_pixels) * TRSF_NORMALIZED_COORDINATES)
                 | (u32::from(sampler.integers) * TRSF_READ_AS_INTEGER),
@@ -165,7 +168,7 @@ impl Driver for Card {
         self.stream.synchronise()
     }
 
-    fn timed(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
+    fn timed(&self, _: &Cancel, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
         self.stream.bracket(work)?.duration()
     }
 

@@ -1,12 +1,14 @@
 //! Modules on a card, and launching their functions.
 
 use std::ffi::CString;
+use std::ptr::null;
 use std::sync::Arc;
 
 use super::Card;
 use super::api::Handle;
 use crate::error::{Error, Result};
-use crate::gpu::driver::{Function, LaunchConfig, LoadedModule};
+use crate::gpu::LaunchConfig;
+use crate::gpu::driver::{Function, LoadedModule};
 
 /// What a block may use without asking.
 const DEFAULT_SHARED_BYTES: usize = 48 << 10;
@@ -38,6 +40,14 @@ impl Drop for CardModule {
 }
 
 impl LoadedModule for CardModule {
+    fn variable(&self, name: &str) -> Option<u64> {
+        let (name, mut address) = (CString::new(name).ok()?, 0);
+        // SAFETY: the module is live, and the name is a C string.
+        unsafe { self.card.api().ok()?.cuModuleGetGlobal_v2(&mut address, &mut 0, self.handle, name.as_ptr()) }
+            .ok()
+            .map(|()| address)
+    }
+
     fn function(self: Arc<Self>, name: &str) -> Result<Arc<dyn Function>> {
         let name = CString::new(name).map_err(|cause| Error::Internal(cause.to_string()))?;
         let mut handle = Handle::default();
@@ -56,8 +66,8 @@ impl Function for CardFunction {
     unsafe fn launch(&self, config: LaunchConfig, arguments: &[&[u8]], cooperative: bool) -> Result<()> {
         let api = self.module.card.api()?;
         let stream = self.module.card.stream.handle;
-        let [grid_x, grid_y] = config.blocks.map(|count| count as u32);
-        let [block_x, block_y] = config.threads.map(|count| count as u32);
+        let [x, y, z] = config.blocks.map(|count| count as u32);
+        let [width, height, depth] = config.threads.map(|count| count as u32);
         let shared = config.shared_bytes as u32;
         let pointers: Vec<_> = arguments.iter().map(|bytes| bytes.as_ptr()).collect();
         let list = pointers.as_ptr();
@@ -67,31 +77,8 @@ impl Function for CardFunction {
                 api.cuFuncSetAttribute(self.handle, MAX_DYNAMIC_SHARED_SIZE_BYTES, shared as i32)?;
             }
             match cooperative {
-                true => api.cuLaunchCooperativeKernel(
-                    self.handle,
-                    grid_x,
-                    grid_y,
-                    1,
-                    block_x,
-                    block_y,
-                    1,
-                    shared,
-                    stream,
-                    list,
-                ),
-                false => api.cuLaunchKernel(
-                    self.handle,
-                    grid_x,
-                    grid_y,
-                    1,
-                    block_x,
-                    block_y,
-                    1,
-                    shared,
-                    stream,
-                    list,
-                    std::ptr::null(),
-                ),
+                true => api.cuLaunchCooperativeKernel(self.handle, x, y, z, width, height, depth, shared, stream, list),
+                false => api.cuLaunchKernel(self.handle, x, y, z, width, height, depth, shared, stream, list, null()),
             }
         }
     }

@@ -92,7 +92,7 @@ impl Comparison {
             self.analysis.request(pair, wake, move |cancel| {
                 let ssim = compare::ssim(&first, &second, cancel);
                 cancel.check()?;
-                let findings = if is_fault { compare::diagnose(&first, &second) } else { Vec::new() };
+                let findings = if is_fault { compare::diagnose(&first, &second, None) } else { Vec::new() };
                 Ok(Analysis { ssim, findings: findings.into_iter().map(|finding| finding.text).collect() })
             });
         }

@@ -11,8 +11,7 @@ use crate::codec::{self, Picture};
 use crate::cpu::lock;
 use crate::engine::{Resolver, Runner};
 use crate::error::{Error, Result};
-use crate::gpu::Gpu;
-use crate::lab::{DEFAULT_TIMEOUT, Experiment, Lab, Source, TEMPLATE, Trial};
+use crate::lab::{Against, DEFAULT_TIMEOUT, Experiment, Lab, Processor, Source, TEMPLATE, Trial};
 use crate::ops::Step;
 use crate::preview::{self, DisplayImage, Task, Wake};
 use crate::raster::Raster;
@@ -71,7 +70,7 @@ impl Kernel {
         let file = path.clone();
         let watcher = Task::spawn(wake, move |_| {
             let written = if is_new { codec::write_atomically(&file, TEMPLATE.as_bytes()) } else { Ok(()) };
-            Ok((stamp(&file), written.and_then(|()| Source::read(&file))))
+            Ok((stamp(&file), written.and_then(|()| Source::read(&file, &Default::default()))))
         });
         let tools = Arc::new(Mutex::new(Tools { lab: None, earlier_steps: Runner::cpu() }));
         Self {
@@ -108,14 +107,17 @@ impl Kernel {
                 std::thread::sleep(WATCH_INTERVAL);
                 cancel.check()?;
             }
-            Ok((stamp(&path), Source::read(&path)))
+            Ok((stamp(&path), Source::read(&path, &Default::default())))
         });
         self.saves += 1;
         match read {
             Ok(source) => {
-                self.sliders.retain(|(name, _)| source.sliders.iter().any(|slider| slider.name == *name));
-                let earlier = self.source.replace(Arc::new(source)).and_then(|earlier| earlier.against.clone());
-                self.source.as_ref()?.against.clone().filter(|against| Some(against) != earlier.as_ref())
+                self.sliders.retain(|(name, _)| source.sliders().iter().any(|slider| slider.name == *name));
+                let operation = |source: &Source| {
+                    if let Some(Against::Operation(step)) = source.against() { Some(step.clone()) } else { None }
+                };
+                let earlier = self.source.replace(Arc::new(source)).and_then(|earlier| operation(&earlier));
+                operation(self.source.as_ref()?).filter(|against| Some(against) != earlier.as_ref())
             }
             Err(error) => {
                 self.source = None;
@@ -154,7 +156,7 @@ impl Kernel {
         let tools = self.tools.clone();
         let preview::Request { source: picture, resolver, .. } = chain.clone();
         self.running = Some(Task::spawn(wake, move |cancel| {
-            lock(&tools).run(&source, &request, &picture.image.picture, card, &resolver, cancel)
+            lock(&tools).run(&source, &request, &picture.image.picture, &resolver, cancel)
         }));
     }
 }
@@ -170,22 +172,28 @@ impl Tools {
         source: &Source,
         request: &Request,
         picture: &Picture,
-        card: Result<Gpu, String>,
+
         resolver: &Resolver,
         cancel: &Cancel,
     ) -> Result<Shown> {
         let lab = match &mut self.lab {
             Some(lab) => lab,
-            empty => empty.insert(Lab::new(request.nvrtc.clone())?),
+            empty => empty.insert(Lab::new(request.nvrtc.clone(), Processor::Auto)?),
         };
-        lab.compile(source, card.as_ref().ok())?;
-        let gpu = card.map_err(|cause| Error::Gpu(format!("it compiles, but cannot run: {cause}")))?;
+
         let steps = resolver.resolve(picture, &request.steps, cancel)?.steps;
         let (against, earlier) = steps.split_last().unzip();
         let input = self.earlier_steps.run(&picture.raster, earlier.unwrap_or_default(), cancel)?.raster;
-        let experiment =
-            Experiment { source, sliders: &request.sliders, against, picture: &input, timeout: DEFAULT_TIMEOUT };
-        let trial = lab.run(&experiment, &gpu, cancel)?;
+        let against = against.cloned().map(Against::Operation);
+        let experiment = Experiment {
+            source,
+            sliders: &request.sliders,
+            against: against.as_ref(),
+            picture: &input,
+            timeout: DEFAULT_TIMEOUT,
+            wants_inspector: false,
+        };
+        let trial = lab.run(&experiment, cancel)?;
         let image =
             |raster: &Arc<Raster>| DisplayImage::new(Picture { raster: raster.clone(), ..picture.clone() }, cancel);
         let reference = trial.comparison.as_ref().map(|comparison| image(&comparison.reference.raster)).transpose()?;

@@ -46,7 +46,7 @@ fn wrapped(ui: &mut Ui, words: RichText) {
 }
 
 fn sliders(ui: &mut Ui, cx: &AppContext, kernel: &Kernel) {
-    for slider in kernel.source.iter().flat_map(|source| &source.sliders) {
+    for slider in kernel.source.iter().flat_map(|source| source.sliders()) {
         let moved = kernel.sliders.iter().position(|(name, _)| *name == slider.name);
         let before = moved.map_or(slider.default, |index| kernel.sliders[index].1);
         let mut value = before;
@@ -73,16 +73,15 @@ fn sliders(ui: &mut Ui, cx: &AppContext, kernel: &Kernel) {
 }
 
 fn figures(ui: &mut Ui, trial: &Trial) {
-    let [bandwidth, most] = [trial.gigabytes_a_second, trial.card_gigabytes_a_second].map(text::number);
-    wrapped(ui, format!("{} · {bandwidth} of {most} GB/s", text::duration(trial.time)).into());
-    if let Some(comparison) = &trial.comparison {
-        let ratio = text::number(comparison.gpu_time.div_duration_f64(trial.time));
-        wrapped(
-            ui,
-            note(format!("{ratio}× the speed of Diptych's, which takes {}", text::duration(comparison.gpu_time))),
-        );
+    if let Some(speed) = trial.speed {
+        let [bandwidth, most] = [speed.gigabytes_a_second, speed.card_gigabytes_a_second].map(text::number);
+        wrapped(ui, format!("{} · {bandwidth} of {most} GB/s", text::duration(speed.time)).into());
+        if let Some(time) = trial.comparison.as_ref().and_then(|comparison| comparison.reference.time) {
+            let ratio = text::number(time.div_duration_f64(speed.time));
+            wrapped(ui, note(format!("{ratio}× the speed of Diptych's, which takes {}", text::duration(time))));
+        }
     }
-    for fault in &trial.faults {
-        wrapped(ui, RichText::new(fault).small().color(palette(ui).warning));
+    for fault in trial.findings.iter().filter(|finding| finding.is_misbehaviour) {
+        wrapped(ui, RichText::new(fault.to_string()).small().color(palette(ui).warning));
     }
 }

@@ -84,7 +84,10 @@ fn state_line(ui: &Ui, cx: &AppContext, side: &PaneImage) -> RichText {
         {
             match &kernel.shown {
                 _ if kernel.is_working() => note("Working…"),
-                Some(shown) if kernel.error.is_none() => note(text::duration(shown.trial.time)).color(palette(ui).text),
+                Some(shown) if kernel.error.is_none() => {
+                    note(shown.trial.speed.map_or("Simulator".into(), |speed| text::duration(speed.time)))
+                        .color(palette(ui).text)
+                }
                 _ => note("The last picture that it gave").color(palette(ui).warning),
             }
         }

@@ -111,7 +111,7 @@ impl Tiles {
     /// The launch for the tiles of these rows.
     pub fn covering(&self, rows: Range<usize>) -> (LaunchConfig, TilesArgument) {
         let [first, end] = [rows.start / RUN, rows.end.div_ceil(RUN)].map(|band| band as i32 * self.layout.across);
-        let blocks = [self.grid.blocks[0].min((end - first) as usize), 1];
+        let blocks = [self.grid.blocks[0].min((end - first) as usize), 1, 1];
         (LaunchConfig { blocks, ..self.grid }, TilesArgument { first, end, ..self.layout })
     }
 }

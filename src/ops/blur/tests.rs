@@ -18,8 +18,7 @@ proptest! {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn both_processors_agree(input in wild_rasters(700, 30), sigma in prop_oneof![0.1..8.0, 0.1..3.0, 8.0..250.0], border in borders()) {
+    fn the_kernels_agree(input in wild_rasters(700, 30), sigma in prop_oneof![0.1..8.0, 0.1..3.0, 8.0..250.0], border in borders()) {
         let step = step(&format!("blur sigma={sigma} border={border}"));
         assert_same(&on_gpu(&step, &input), &on_cpu(&step, &input), "GPU");
     }
@@ -56,7 +55,6 @@ fn a_nan_spreads_as_far_as_the_radius_and_no_further() {
 }
 
 #[test]
-#[ignore = "needs a GPU"]
 fn a_prepared_blur_refuses_a_picture_of_another_shape() {
     let shape = Shape { width: 900, height: 900, channels: Channels::Rgb, depth: Depth::U8 };
     let run = step("blur").plan(shape).unwrap().prepare_gpu(gpu()).unwrap();

@@ -8,8 +8,7 @@ proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn both_processors_agree(input in wild_rasters(200, 150), words in select(&["sigma=0", "sigma=0 low=100 high=900", "sigma=1 low=10 high=120", ""])) {
+    fn the_kernels_agree(input in wild_rasters(200, 150), words in select(&["sigma=0", "sigma=0 low=100 high=900", "sigma=1 low=10 high=120", ""])) {
         let step = step(&format!("canny {words}"));
         assert_same(&on_gpu(&step, &input), &on_cpu(&step, &input), "GPU");
     }

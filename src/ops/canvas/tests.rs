@@ -8,8 +8,7 @@ proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn both_processors_agree(input in wild_rasters(90, 60), width in 1..120, height in 1..120, background in select(&["", "background=#3c8cf0"])) {
+    fn the_kernels_agree(input in wild_rasters(90, 60), width in 1..120, height in 1..120, background in select(&["", "background=#3c8cf0"])) {
         let step = step(&format!("canvas width={width} height={height} margin=0.07 {background}"));
         assert_same(&on_gpu(&step, &input), &on_cpu(&step, &input), "GPU");
     }

@@ -52,8 +52,7 @@ proptest! {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn both_processors_agree(
+    fn the_kernels_agree(
         input in wild_rasters(150, 50), border in borders(), words in select(&["", "", "divisor=7 offset=-3"]),
         window in prop_oneof![
             matrices(-4).prop_map(|matrix| format!("matrix={}", text(&matrix))),

@@ -43,8 +43,7 @@ proptest! {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn both_processors_agree(
+    fn the_kernels_agree(
         input in wild_rasters(120, 70), degrees in prop_oneof![select(&[0.0, 90.0, 180.0, -90.0]), -360.0..360.0],
         words in select(&["", "flip=vertical", "rect=0.2,0.2,0.8,0.8", "rect=0.2,0.2,0.8,0.8 flip=horizontal"]),
     ) {

@@ -47,8 +47,7 @@ proptest! {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn both_processors_agree(
+    fn the_kernels_agree(
         input in wild_rasters(1200, 50), sigma1 in 0.1..4.0, sigma2 in prop_oneof![4 => 0.1..9.0, 1 => 9.0..250.0], octave in 0..3,
         show in select(&["abs", "signed", "points", "pyramid"]), border in borders(),
     ) {

@@ -19,8 +19,7 @@ proptest! {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn both_processors_agree(input in wild_rasters(300, 9), weights in select(&["601", "709", "mean"])) {
+    fn the_kernels_agree(input in wild_rasters(300, 9), weights in select(&["601", "709", "mean"])) {
         let step = step(&format!("grey weights={weights}"));
         assert_same(&on_gpu(&step, &input), &on_cpu(&step, &input), "GPU");
     }

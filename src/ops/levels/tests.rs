@@ -20,8 +20,7 @@ proptest! {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn both_processors_agree(
+    fn the_kernels_agree(
         input in wild_rasters(300, 30),
         words in select(&["black=20 white=201 gamma=2.2", "auto", "auto gamma=0.7 invert", "threshold=90", "threshold=otsu invert"]),
     ) {

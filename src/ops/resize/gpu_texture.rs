@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::gpu::MODULE;
 use super::texture::{FRACTIONS, Sampling};
 use crate::error::Result;
-use crate::gpu::{Gpu, Image, LaunchConfig, Sampler, TEXTURE_ALIGNMENT, Texels};
+use crate::gpu::{Addressing, Gpu, Image, LaunchConfig, Sampler, TEXTURE_ALIGNMENT, Texels};
 use crate::imgproc::border::Border;
 use crate::imgproc::linear_light::DeviceLight;
 use crate::ops::GpuRun;
@@ -59,6 +59,7 @@ pub fn prepare(
     let (columns, rows) = (gpu.buffer_from(&columns)?, gpu.buffer_from(&rows)?);
     let (stage, sample) = (gpu.kernel_for(&MODULE, "stage", source)?, gpu.kernel_for(&MODULE, "sample", source)?);
     Ok(GpuRun::new(source, move |input, _| {
+        let addressing = if border == Border::Wrap { Addressing::Wrap } else { Addressing::Clamp };
         let output = gpu.raster(shape)?;
         for (x, y) in down.iter().flat_map(|y| across.iter().map(move |x| (x, y))) {
             let [width, height] = [x, y].map(|window| (window.sources.end - window.sources.start) as usize);
@@ -70,9 +71,15 @@ pub fn prepare(
             let part = [x.outputs.start, y.outputs.start, x.outputs.len(), y.outputs.len()].map(|number| number as i32);
             // SAFETY: `memory` outlives the texture, staging reads through the border rule, and `part` lies within the output and its tables.
             unsafe {
-                let texels =
-                    Texels { address, size: [width, height], pitch, channels: 4, sample_bytes: size_of::<f32>() };
-                let texture = gpu.texture(texels, Sampler { wrap: border == Border::Wrap, ..Sampler::default() })?;
+                let texels = Texels {
+                    address,
+                    size: [width, height],
+                    pitch,
+                    channels: 4,
+                    sample_bytes: size_of::<f32>(),
+                    is_float: true,
+                };
+                let texture = gpu.texture(texels, Sampler { addressing, ..Sampler::default() })?;
                 stage.launch(
                     LaunchConfig::for_each(width * height),
                     &[&input.image(), &staged, &corner, &(border as i32), &light.argument()],

@@ -64,8 +64,7 @@ proptest! {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn both_processors_agree(
+    fn the_kernels_agree(
         input in wild_rasters(1500, 40), width in prop_oneof![1..9, 1..1800], height in 1..50, linear: bool, no_antialias: bool,
         filter in select(&["nearest", "bilinear", "bicubic", "lanczos3", "area"]),
     ) {
@@ -74,7 +73,6 @@ proptest! {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
     fn the_texture_unit_is_within_a_level(input in rasters(5000, 12), width in 1..5000, height in 1..20, wrap: bool, linear: bool) {
         let step = step(&format!("resize width={width} height={height} filter=texture wrap={wrap} linear-light={linear}"));
         let found = difference(&on_gpu(&step, &input), &on_cpu(&step, &input), Tolerance::levels(1)).unwrap();

@@ -17,8 +17,7 @@ proptest! {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn both_processors_agree(input in wild_rasters(300, 20), sigma in 0.3..9.0, border in borders()) {
+    fn the_kernels_agree(input in wild_rasters(300, 20), sigma in 0.3..9.0, border in borders()) {
         let step = step(&format!("sharpen sigma={sigma} amount=1.7 border={border}"));
         assert_same(&on_gpu(&step, &input), &on_cpu(&step, &input), "GPU");
     }

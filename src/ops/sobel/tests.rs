@@ -80,14 +80,12 @@ proptest! {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn both_processors_agree_in_the_usual_case((step, _, input) in usual_cases()) {
+    fn the_kernels_agree_in_the_usual_case((step, _, input) in usual_cases()) {
         assert_same(&on_gpu(&step, &input), &on_cpu(&step, &input), "GPU");
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn both_processors_agree(
+    fn the_kernels_agree(
         input in wild_rasters(150, 60), smooth in select(&["none", "3x3"]), size in select(&[3, 5, 7]), show in select(SHOWS),
         gain in 0.1..4.0, threshold in select(&["", "", "threshold=90"]), border in borders(),
     ) {

@@ -2,6 +2,8 @@
 
 pub mod reference;
 
+use std::sync::LazyLock;
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -9,6 +11,7 @@ use super::{Job, Step};
 use crate::cancel::Cancel;
 use crate::cpu::simd_levels;
 use crate::gpu::Gpu;
+use crate::ptx::Machine;
 use crate::raster::{Channels, Depth, FloatScale, Raster, Shape};
 
 const DEPTHS: &[Depth] =
@@ -84,16 +87,25 @@ pub fn on_cpu(step: &Step, input: &Raster) -> Raster {
     best
 }
 
-/// For tests marked `#[ignore = "needs a GPU"]`.
+/// The simulator with its checks on, or with `DIPTYCH_TEST_CARD` set, the card.
 pub fn gpu() -> &'static Gpu {
-    static GPU: std::sync::OnceLock<Gpu> = std::sync::OnceLock::new();
-    GPU.get_or_init(|| Gpu::start().unwrap())
+    static CARD: LazyLock<Gpu> = LazyLock::new(|| Gpu::start().unwrap());
+    thread_local!(static SIMULATOR: &'static Gpu = Box::leak(Box::new(Gpu::simulator(Machine::with_checks()))));
+    if std::env::var_os("DIPTYCH_TEST_CARD").is_some() { &CARD } else { SIMULATOR.with(|simulator| *simulator) }
+}
+
+/// Of what this test has run on the simulator so far.
+pub fn assert_no_faults() {
+    let findings = gpu().machine().map(|mut machine| machine.take_findings()).unwrap_or_default();
+    let faults = findings.iter().filter(|finding| !finding.kind.is_advice());
+    let faults: Vec<_> = faults.map(|fault| format!("{}: {}", fault.position, fault.text)).collect();
+    assert!(faults.is_empty(), "{faults:#?}");
 }
 
 pub fn on_gpu(step: &Step, input: &Raster) -> Raster {
     let run = attached(step).plan(input.shape()).unwrap().prepare_gpu(gpu()).unwrap();
     let result = run.run(&gpu().upload(input).unwrap(), &mut Job::new(&Cancel::default())).unwrap();
-    gpu().download(&result).unwrap()
+    gpu().download(&result).inspect(|_| assert_no_faults()).unwrap()
 }
 
 pub fn assert_same(found: &Raster, expected: &Raster, what: &str) {

@@ -38,13 +38,13 @@ proptest! {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn the_gpu_gives_the_same_bytes_or_the_same_refusal((step, picture) in cases()) {
+    fn the_kernels_give_the_same_bytes_or_the_same_refusal((step, picture) in cases()) {
         let found = step.plan(picture.shape()).and_then(|plan| {
             let result = plan.prepare_gpu(gpu())?.run(&gpu().upload(&picture)?, &mut Job::new(&Cancel::default()))?;
             gpu().download(&result)
         });
         prop_assert_eq!(found, attempt(&step, &picture));
+crate::ops::testing::assert_no_faults();
     }
 }
 
@@ -59,8 +59,7 @@ fn the_thread_count_changes_nothing() {
 }
 
 #[test]
-#[ignore = "needs a GPU"]
-fn the_gpu_agrees_through_several_levels() {
+fn the_kernels_agree_through_several_levels() {
     let picture = mottled(1203, 911);
     for (words, strokes) in [("edge=soft", ""), ("edge=soft", STROKES), ("edge=hard connectivity=4", STROKES)] {
         let step = cutout(&format!("rect=0.1,0.1,0.8,0.8 {words}"), strokes);

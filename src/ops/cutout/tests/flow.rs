@@ -96,8 +96,8 @@ proptest! {
     }
 
     #[test]
-    #[ignore = "needs a GPU"]
-    fn the_gpu_finds_the_smallest_minimum_cut(case in cases(45)) {
+    fn the_kernels_find_the_smallest_minimum_cut(case in cases(45)) {
         check(&Launcher::new(gpu(), None).unwrap(), case);
+crate::ops::testing::assert_no_faults();
     }
 }

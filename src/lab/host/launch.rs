@@ -1,0 +1,150 @@
+//! `kernel<<<grid, block, shared>>>(arguments)`.
+
+use super::Reader;
+use super::open::{AS_BLOCK_LENGTH, AS_BLOCK_SIDE};
+use super::script::{Action, Argument, Blob, Launch, Link};
+use super::types::{Type, qualified};
+use super::value::{Cell, Number, Value};
+use crate::lab::cpp::{Expression, Function, Item, ItemKind, Path, Side};
+use crate::lab::device::is_texture_reference;
+use crate::lab::quantity::Quantity;
+
+impl Reader<'_> {
+    pub fn launch_written(
+        &mut self,
+        kernel: &Expression,
+        configuration: &[Expression],
+        arguments: &[Expression],
+        at: usize,
+    ) {
+        let Expression::Name(path) = kernel else { return };
+        let arguments: Vec<_> = arguments.iter().map(|argument| self.place(argument)).collect();
+        let Some((item, function)) = self.overloads(path, &arguments, |function| function.side == Side::Kernel) else {
+            return;
+        };
+        let values: Vec<_> = configuration.iter().map(|part| self.value(part)).collect();
+        let [grid, block] = [0, 1].map(|index| self.sides(values.get(index)?));
+        if let Some(sides) = block {
+            let role = if sides[1].value == 1.0 && sides[1].marks == 0 { AS_BLOCK_LENGTH } else { AS_BLOCK_SIDE };
+            sides[..2].iter().for_each(|side| self.rename(*side, role));
+        }
+        let marks = |sides: Option<[Number; 3]>| sides.into_iter().flatten().fold(0, |marks, side| marks | side.marks);
+        // A grid that is merely guessed would not cover the picture.
+        let grid = grid.filter(|_| {
+            block.is_some() && self.script.behind(marks(grid) & !marks(block)).all(|open| !open.is_guess)
+                || self.script.behind(marks(grid)).any(|open| open.quantity.is_some())
+        });
+        self.script.used |= marks(grid) | marks(block);
+        let counts = |sides: Option<[Number; 3]>| sides.map(|sides| sides.map(|side| side.value as usize));
+        let shared_bytes = values.get(2).map_or(Some(0), |bytes| self.amount(bytes));
+        let launch = self.launch(item, function, path, &arguments);
+        let place = Some(self.unit.place(at));
+        self.script.actions.push(Action::Launch(Launch {
+            grid: counts(grid),
+            block: counts(block),
+            shared_bytes,
+            marks: marks(grid),
+            place,
+            ..launch
+        }));
+    }
+
+    /// For a kernel that nothing launches. Each argument goes by its parameter's name.
+    pub fn launch_alone(&mut self, item: &Item, kernel: &Function) {
+        let launch = self.launch(item, kernel, &Path::default(), &[]);
+        self.script.actions.push(Action::Launch(launch));
+    }
+
+    /// Of a `dim3` or a number. None if it has not been given a value.
+    fn sides(&mut self, value: &Value) -> Option<[Number; 3]> {
+        let one = Value::whole(1);
+        let sides = match value {
+            Value::Thing(thing) if !matches!(thing.ty, Type::Scalar(_)) => {
+                let field = |name: &str| thing.fields.borrow().get(name).map(Cell::get);
+                [field("x")?, field("y").unwrap_or(one.clone()), field("z").unwrap_or(one)]
+            }
+            Value::List(items) => [0, 1, 2].map(|axis| items.get(axis).map_or(one.clone(), |(_, side)| side.clone())),
+            _ => [value.clone(), one.clone(), one],
+        };
+        let [x, y, z] = sides.map(|side| self.number(&side));
+        Some([x?, y?, z?])
+    }
+
+    /// With its grid and block left open.
+    fn launch(&mut self, item: &Item, kernel: &Function, path: &Path, given: &[Cell]) -> Launch {
+        let (frame, template) = self.bind_template(item, &path.arguments, given);
+        let declared = self.within(frame, |reader| {
+            kernel
+                .parameters
+                .iter()
+                .map(|(base, declarator)| reader.declared_type(base, declarator))
+                .collect::<Vec<_>>()
+        });
+        let knows_width = kernel
+            .parameters
+            .iter()
+            .any(|(_, parameter)| matches!(Quantity::by_name(&parameter.name), Some(Quantity::Width(_))));
+        let mut arguments = Vec::new();
+        for (index, ((_, parameter), ty)) in kernel.parameters.iter().zip(declared.unwrap_or_default()).enumerate() {
+            let (name, mut blob, mut numbers) = (parameter.name.to_string(), Blob::default(), Vec::new());
+            let ty = if let Type::Array(element, _) = ty { Type::Pointer(element) } else { ty };
+            let cell = given.get(index).cloned().unwrap_or_else(|| self.cell(&name, ty.clone(), None));
+            // A pointer that is still null is set where that cannot be seen.
+            if matches!((&ty, cell.get()), (Type::Pointer(_) | Type::Texture, Value::Number(_)))
+                && !cell.0.name.is_empty()
+            {
+                self.forget(&cell);
+            }
+            // An argument that cannot be made is left empty, for the lab to ask for.
+            if self.pack(&name, &cell.get(), &ty, &mut blob, &mut numbers).is_none() {
+                blob = Blob::default();
+            }
+            for (name, number) in &numbers {
+                let counts_pixels = !knows_width
+                    && matches!(
+                        &*name.to_lowercase(),
+                        "size" | "length" | "len" | "total" | "numelements" | "num_elements"
+                    );
+                self.rename(*number, if counts_pixels { "pixels" } else { name });
+            }
+            blob.links.iter().for_each(|(_, link)| self.send_managed(*link));
+            arguments.push(Argument { name, blob, numbers });
+        }
+        for global in self.unit.items.iter().filter(|global| !self.unit.is_prelude(global)) {
+            let ItemKind::Declaration(declaration) = &global.kind else { continue };
+            for declarator in declaration
+                .declarators
+                .iter()
+                .filter(|_| declaration.base.side == Side::Device || is_texture_reference(global))
+            {
+                let variable = self.variable(&Path { name: declarator.name.clone(), ..Path::default() }).get();
+                if is_texture_reference(global) {
+                    self.send_texture_reference(&variable);
+                }
+            }
+        }
+        let (name, instance) =
+            (format!("{}{template}", kernel.name), format!("{}{template}", qualified(item, &kernel.name)));
+        Launch {
+            name,
+            item: item.range.start,
+            instance,
+            grid: None,
+            block: None,
+            shared_bytes: None,
+            marks: 0,
+            arguments,
+            place: None,
+        }
+    }
+
+    /// What the host has written straight into memory that a kernel takes.
+    fn send_managed(&mut self, link: Link) {
+        let region = self.script.region_of(link);
+        if !self.contents[region].cells.is_empty() || self.contents[region].is_zeroed {
+            let contents = self.table(&super::value::Pointer { region, offset: 0, element: Type::unknown() }, None);
+            self.script.actions.push(Action::Upload((region, 0), contents));
+            self.spoil(region);
+        }
+    }
+}
