@@ -6,4 +6,5 @@
 #include "cutout/matte.cuh"
 #include "cutout/planes.cuh"
 #include "cutout/solver.cuh"
+#include "cutout/trimap.cuh"
 #include "cutout/wisps.cuh"

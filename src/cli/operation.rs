@@ -88,6 +88,7 @@ pub fn apply(steps: &[Step], picture: Picture, output: &Output, matches: &ArgMat
     let report = options::processors(matches)?.run(&picture, steps, &Cancel::default())?;
     drop(picture);
     output.save(&report.picture)?;
+    report.outcome.doubt.iter().for_each(|doubt| terminal::notice(format_args!("check the result: {doubt}")));
     Ok(print_report(&report))
 }
 

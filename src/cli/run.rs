@@ -82,6 +82,7 @@ fn run_batch(inputs: &[PathBuf], destination: Destination, steps: &[Step], match
     let bar = ProgressBar::new(batch.items.len() as u64).with_style(style);
     let failed = AtomicUsize::new(0);
     let mut status = Status::Success;
+    let mut doubtful = Vec::new();
     let compute = |item: &Item, picture: &Picture| {
         let report = processors.run(picture, steps, &cancel)?;
         bar.suspend(|| {
@@ -92,6 +93,7 @@ fn run_batch(inputs: &[PathBuf], destination: Destination, steps: &[Step], match
                 status = Status::PicturesDiffer;
             }
         });
+        doubtful.extend(report.outcome.doubt.map(|doubt| format!("check {}: {doubt}", item.output.display())));
         Ok(report.picture)
     };
     let report = |_: &Item, outcome: Result<Vec<String>>| {
@@ -104,6 +106,8 @@ fn run_batch(inputs: &[PathBuf], destination: Destination, steps: &[Step], match
     };
     batch.run(compute, report, &cancel)?;
     bar.finish_and_clear();
+    doubtful.sort();
+    doubtful.iter().for_each(terminal::notice);
     match failed.into_inner() {
         0 => Ok(status),
         failed => Err(Error::invalid(format!("{failed} of {} pictures failed", batch.items.len()))),

@@ -19,7 +19,7 @@ mod tests;
 
 pub use atomic::{clean_up_on_interrupt, write_atomically};
 pub use cause::plain_cause;
-pub use colour::from_srgb;
+pub use colour::{from_srgb, in_space_of};
 #[cfg(feature = "gui")]
 pub use colour::{to_srgb, to_srgb_unless_cancelled};
 #[cfg(feature = "gui")]

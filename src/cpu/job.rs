@@ -11,10 +11,12 @@ pub struct Job {
     /// Whatever this step left here when it last ran on the same input, with any settings. It may
     /// make the step quicker, and must never change its result.
     pub memo: Option<Box<dyn Any + Send>>,
+    /// Left by a step that had to guess: why a person should look at its result.
+    pub doubt: Option<&'static str>,
 }
 
 impl Job {
     pub fn new(cancel: &Cancel) -> Self {
-        Self { cancel: cancel.clone(), simd: Level::best(), memo: None }
+        Self { cancel: cancel.clone(), simd: Level::best(), memo: None, doubt: None }
     }
 }

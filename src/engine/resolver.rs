@@ -11,7 +11,7 @@ use flate2::Crc;
 use super::Runner;
 use super::forecast::check_sizes;
 use crate::cancel::Cancel;
-use crate::codec::{self, Picture};
+use crate::codec::{self, Metadata, Picture};
 use crate::cpu::lock;
 use crate::error::{Error, Result, catch_panic};
 use crate::ops::{Prior, Step};
@@ -21,7 +21,7 @@ use crate::segment::{self, Model};
 
 /// So many steps back, undo needs no model.
 const MOST_PRIORS: usize = 64;
-/// A cutout can name four.
+/// A cutout can name five.
 const MOST_FILES: usize = 8;
 
 /// A time that came from a cache is the one that it took when it ran.
@@ -55,6 +55,8 @@ struct DecodedFile {
     path: PathBuf,
     /// Its length and when it was changed. `None` for a pipe, which can be read only once.
     stamp: Option<(u64, SystemTime)>,
+    /// For a picture in colour, that of the picture whose colour space it was brought into.
+    space: Option<Metadata>,
     raster: Arc<Raster>,
 }
 
@@ -88,7 +90,12 @@ impl Resolver {
         mut meanwhile: impl FnMut(),
     ) -> Result<Resolved> {
         check_sizes(picture.raster.shape(), steps)?;
-        let attached = |step: &Step| in_colours_of(picture, step).with_files(|path| self.decoded(path));
+        let attached = |step: &Step| {
+            let is_in_colour =
+                |path: &Path| step.settings.files().any(|(param, named)| param.in_colour && named == path);
+            in_colours_of(picture, step)
+                .with_files(|path| self.decoded(path, is_in_colour(path).then_some(&picture.metadata)))
+        };
         let mut steps = steps.iter().map(attached).collect::<Result<Vec<_>>>()?;
         let mut total: Option<ModelTimes> = None;
         for index in 0..steps.len() {
@@ -113,7 +120,15 @@ impl Resolver {
         self.model().embed(picture, self.checksum(picture), Area::whole(picture.shape()), cancel, &mut || ()).map(drop)
     }
 
-    fn decoded(&self, path: &Path) -> Result<Arc<Raster>> {
+    /// The object that a keep dab at `place` would take with `rect=auto`, or with no `place` the subject. A place
+    /// is in fractions of the picture.
+    #[allow(dead_code, reason = "for the window's pointer")]
+    pub fn object_at(&self, picture: &Arc<Raster>, place: Option<[f32; 2]>, cancel: &Cancel) -> Result<Prior> {
+        let whole = Area::whole(picture.shape());
+        self.model().embed(picture, self.checksum(picture), whole, cancel, &mut || ())?.object_at(place, cancel)
+    }
+
+    fn decoded(&self, path: &Path, space: Option<&Metadata>) -> Result<Arc<Raster>> {
         let stamp = path
             .metadata()
             .ok()
@@ -121,11 +136,12 @@ impl Resolver {
             .and_then(|found| Some((found.len(), found.modified().ok()?)));
         let mut files = lock(&self.0.files);
         files.retain(|known| known.path != path || known.stamp == stamp);
-        if let Some(known) = files.iter().find(|known| known.path == path) {
+        if let Some(known) = files.iter().find(|known| known.path == path && known.space.as_ref() == space) {
             return Ok(known.raster.clone());
         }
-        let raster = codec::load(path)?.picture.raster;
-        files.push_front(DecodedFile { path: path.into(), stamp, raster: raster.clone() });
+        let picture = codec::load(path)?.picture;
+        let raster = space.map_or(picture.raster.clone(), |space| codec::in_space_of(&picture, space).into());
+        files.push_front(DecodedFile { path: path.into(), stamp, space: space.cloned(), raster: raster.clone() });
         files.truncate(MOST_FILES);
         Ok(raster)
     }
@@ -209,6 +225,16 @@ mod tests {
         let resolved = Resolver::new(None).resolve(&picture, &steps, &Cancel::default()).unwrap();
         // sRGB's red is (0.9175, 0.2003, 0.1386) in Display P3, by CSS Color 4.
         assert_eq!(resolved.steps[0].settings.get("background"), Some(&Value::Colour([234, 51, 35])));
+    }
+
+    #[test]
+    fn a_picture_behind_is_brought_into_the_photos_colours() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), "P3 1 1 255 255 0 0\n").unwrap();
+        let profile = Some(moxcms::ColorProfile::new_display_p3().encode().unwrap().into());
+        let (resolver, space) = (Resolver::new(None), Metadata { profile, ..Metadata::default() });
+        assert_eq!(resolver.decoded(file.path(), Some(&space)).unwrap().bytes(), [234, 51, 35]);
+        assert_eq!(resolver.decoded(file.path(), None).unwrap().bytes(), [255, 0, 0]);
     }
 
     #[test]

@@ -44,6 +44,8 @@ pub struct Outcome {
     pub timings: Timings,
     /// How far the other processor's last step may differ and still match. See [`Runner::tolerance`] for a chain.
     pub tolerance: Tolerance,
+    /// Why a person should look at the result, if a step had to guess.
+    pub doubt: Option<&'static str>,
 }
 
 /// A picture in the memory of the processor that works on it.
@@ -86,6 +88,7 @@ struct Cached {
     output: Option<Resident>,
     time: Duration,
     tolerance: u32,
+    doubt: Option<&'static str>,
     memo: Option<Box<dyn std::any::Any + Send>>,
 }
 
@@ -196,11 +199,12 @@ impl Runner {
             output: Some(Resident::Device(gpu, output)),
             time,
             tolerance,
+            doubt: None,
             memo: None,
         });
         let timings =
             Timings { upload: Some(upload), steps: vec![time], download: Some(download), overlapped: Some(whole) };
-        Ok(Some(Outcome { raster: Arc::new(result), timings, tolerance: Tolerance::levels(tolerance) }))
+        Ok(Some(Outcome { raster: Arc::new(result), timings, tolerance: Tolerance::levels(tolerance), doubt: None }))
     }
 
     fn adopt(&mut self, raster: &Arc<Raster>) -> Result<Uploaded> {
@@ -226,6 +230,7 @@ impl Runner {
             let done = self.result_of(index, source).apply(step, &mut job);
             let cached = &mut self.cache[index];
             cached.memo = job.memo;
+            cached.doubt = job.doubt;
             let Done { output, time, tolerance } = done?;
             (cached.output, cached.time, cached.tolerance) = (Some(output), time, tolerance);
             self.keep_within_budget(index);
@@ -247,6 +252,7 @@ impl Runner {
                 overlapped: None,
             },
             tolerance: Tolerance::levels(cache.last().map_or(0, |last| last.tolerance)),
+            doubt: cache.iter().find_map(|cached| cached.doubt),
         })
     }
 
@@ -263,6 +269,7 @@ impl Runner {
                 output: None,
                 time: Duration::ZERO,
                 tolerance: 0,
+                doubt: None,
                 memo: memo.take(),
             };
             self.cache.extend(steps[unchanged..].iter().map(pending));

@@ -99,6 +99,15 @@ pub struct Picture {
 }
 
 impl Picture {
+    /// Has a null address.
+    pub const ABSENT: Self = Self {
+        image: Image { address: 0, pitch: 0, width: 0, height: 0 },
+        channels: 0,
+        sample_bytes: 0,
+        white: 0.0,
+        is_linear: 0,
+    };
+
     pub fn of(raster: &DeviceRaster) -> Self {
         let Shape { channels, depth, .. } = raster.shape();
         Self {

@@ -35,6 +35,14 @@ pub fn connected_components(mut members: Vec<bool>, width: usize) -> Vec<Compone
     components
 }
 
+/// The left, top, right and bottom of `cells`, the last two just past them.
+pub fn bounds_of(cells: impl Iterator<Item = usize>, width: usize) -> Option<[usize; 4]> {
+    let of_cell = |cell: usize| [cell % width, cell / width, cell % width + 1, cell / width + 1];
+    cells
+        .map(of_cell)
+        .reduce(|all, own| [all[0].min(own[0]), all[1].min(own[1]), all[2].max(own[2]), all[3].max(own[3])])
+}
+
 /// Takes the run that holds `cell` out of `members`.
 #[inline]
 fn take_run(members: &mut [bool], width: usize, cell: usize) -> Option<Range<usize>> {

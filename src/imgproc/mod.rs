@@ -10,6 +10,7 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512bw;
+pub mod barrier;
 pub mod blend;
 pub mod border;
 pub mod bordered_rows;

@@ -6,6 +6,8 @@ use crate::raster::{Area, Raster};
 
 pub struct Prompt {
     pub rect: Area,
+    /// No rectangle was drawn: `rect` is the whole picture, and the object is its subject, or what keep marks lie on.
+    pub finds_subject: bool,
     /// A grey raster of the picture's size: `KEEP`, `REMOVE` or 0. `None` if nothing is marked.
     pub(super) marks: Option<Raster>,
 }
@@ -18,6 +20,9 @@ impl Prompt {
     pub fn fingerprint(&self, picture: u32) -> u32 {
         let (Area { left, top, right, bottom }, mut crc) = (self.rect, Crc::new());
         crc.update([picture as i32, left, top, right, bottom].map(i32::to_le_bytes).as_flattened());
+        if self.finds_subject {
+            crc.update(b"subject");
+        }
         self.marks.iter().for_each(|marks| crc.update(marks.bytes()));
         crc.sum()
     }

@@ -96,7 +96,8 @@ impl Step {
 
     /// The same step, ready for another picture.
     pub fn without_picture_settings(&self) -> Self {
-        let settings = self.settings.mapped(|param, value| (!param.of_picture).then(|| value.clone()));
+        let carries_over = |param: &Param, value: &Value| !param.of_picture || matches!(value, Value::Choice(_));
+        let settings = self.settings.mapped(|param, value| carries_over(param, value).then(|| value.clone()));
         Self { settings, ..Self::new(self.operation) }
     }
 
@@ -199,6 +200,10 @@ mod tests {
         assert_eq!(cutout.without_picture_settings(), step("cutout show=tint guide=model"));
         assert!(cutout.is_ready() && !cutout.without_picture_settings().is_ready());
         assert_eq!(cutout.without_picture_settings().for_export().unguided(), step("cutout"));
+        assert_eq!(
+            step("cutout rect=Auto strokes='keep 0.1 0.5,0.5'").without_picture_settings(),
+            step("cutout rect=auto")
+        );
         assert_eq!(step("cutout show=mask").for_export(), step("cutout show=mask"));
     }
 }

@@ -39,6 +39,10 @@ pub struct Param {
     pub excludes: &'static [&'static str],
     /// The choices that are for looking at while working, and are not a result to keep.
     pub previews: &'static [&'static str],
+    /// A word that may stand in place of a value, as a `Value::Choice`. It carries over to the next picture.
+    pub word: Option<&'static str>,
+    /// Its file is a picture to be seen, and not a mask, so it is brought into the colour space of the step's input.
+    pub in_colour: bool,
     pub role: Option<Role>,
 }
 
@@ -113,6 +117,8 @@ impl Param {
             of_picture: false,
             excludes: &[],
             previews: &[],
+            word: None,
+            in_colour: false,
             role: None,
         }
     }
@@ -150,6 +156,14 @@ impl Param {
         self.excludes.contains(&other.name) || other.excludes.contains(&self.name)
     }
 
+    pub const fn or_word(self, word: &'static str) -> Self {
+        Self { word: Some(word), ..self }
+    }
+
+    pub const fn in_colour(self) -> Self {
+        Self { in_colour: true, ..self }
+    }
+
     pub fn default_value(&self) -> Option<Value> {
         match self.domain {
             Domain::Flag => Some(Value::Flag(false)),
@@ -159,6 +173,9 @@ impl Param {
 
     pub fn parse(&self, text: &str) -> Result<Value> {
         let word = text.trim();
+        if let Some(own) = self.word.filter(|own| own.eq_ignore_ascii_case(word)) {
+            return Ok(Value::Choice(own));
+        }
         let value = match self.domain {
             Domain::Real { .. } => word.parse().ok().map(Value::Real),
             Domain::Whole { .. } => whole_number(word).map(Value::Whole),
@@ -195,12 +212,14 @@ impl Param {
             | (Domain::Strokes, Value::Strokes(_))
             | (Domain::Colour, Value::Colour(_))
             | (Domain::File, Value::File(_)) => true,
+            (_, Value::Choice(choice)) => self.word == Some(choice),
             _ => false,
         }
     }
 
     fn refusal(&self, text: &str) -> Error {
-        Error::invalid(format!("{} must be {}, not \"{text:.60}\"", self.name, self.domain))
+        let or_word = self.word.map(|word| format!(", or {word}")).unwrap_or_default();
+        Error::invalid(format!("{} must be {}{or_word}, not \"{text:.60}\"", self.name, self.domain))
     }
 }
 

@@ -316,7 +316,7 @@ impl WorkerThread {
             }
             _ => None,
         };
-        let Outcome { raster, timings, mut tolerance } = self.run(original, steps, cancel)?;
+        let Outcome { raster, timings, mut tolerance, .. } = self.run(original, steps, cancel)?;
         if self.cpu.is_some() {
             tolerance = self.full.tolerance(original.raster(), steps, cancel)?;
         }

@@ -51,6 +51,9 @@ pub trait Embedding {
     fn encoding_time(&self) -> Duration;
 
     fn prior(&self, prompt: &Prompt, fingerprint: u32, cancel: &Cancel) -> Result<Prior>;
+
+    /// The whole object under `place`, in fractions of what was encoded, or with none the subject.
+    fn object_at(&self, place: Option<[f32; 2]>, cancel: &Cancel) -> Result<Prior>;
 }
 
 /// This build's model, which reads nothing until it is first asked. With no `folder`, its weights are in Hugging

@@ -50,3 +50,13 @@ fn with_the_model_a_small_object_in_a_large_picture_keeps_its_detail() {
     let places = [CUP, SAUCER, TABLE].map(|[x, y]| [left + x, top + y]);
     assert_eq!(takes(&picture, "5070,710,420,385", "", places), [true, true, false]);
 }
+
+#[test]
+#[ignore = "needs the model"]
+fn with_the_model_the_subject_needs_no_rectangle() {
+    let photo = sample_photo().unwrap().raster;
+    assert_eq!(takes(&photo, "auto", "", [CUP, TABLE]), [true, false]);
+    let [cup, table] = [CUP, TABLE].map(|[x, y]| [x as f32 / photo.width() as f32, y as f32 / photo.height() as f32]);
+    let object = Resolver::new(None).object_at(&photo, Some(cup), &Cancel::default()).unwrap();
+    assert!(object.logit(cup, false) > 0.0 && object.logit(table, false) < 0.0);
+}

@@ -31,9 +31,26 @@ DEVICE bool is_on_outline(const Picture& coverage, int x, int y, int width) {
     return differs;
 }
 
-// The last byte of `background` says whether there is one.
+KERNEL weigh_background(Picture result, Picture input, Picture coverage) {
+    int x, y;
+    if (!own_pixel(result.image, x, y)) return;
+    u32 rgba[4], whole = coverage.whole(), white = input.is_float() ? __float_as_uint(input.white) : whole;
+    input.read(x, y, rgba);
+    for (int channel = 0; channel < 3; channel++) rgba[channel] = input.mixed(white, rgba[channel], input.to_share(rgba[3]), whole);
+    rgba[3] = input.mixed(0, white, max((int)whole - 4 * (int)coverage.sample(x, y), 1), whole);
+    result.write(x, y, rgba);
+}
+
+DEVICE void lay_over_shadow(u32 (&rgba)[4], const Picture& input, u32 shade) {
+    u32 own = input.to_share(rgba[3]);
+    rgba[3] = input.mixed(rgba[3], input.is_float() ? __float_as_uint(input.white) : input.whole(), shade, input.whole());
+    u32 both = max(max(input.to_share(rgba[3]), own), 1u);
+    if (shade) for (int channel = 0; channel < 3; channel++) rgba[channel] = input.mixed(0, rgba[channel], own, both);
+}
+
+// The last byte of `background` says whether there is one. An absent `behind` or `shadow` has a null address.
 KERNEL compose(Picture result, Area shown, Picture input, Plane<Pixel> layer, Area area, Picture coverage, Show show,
-               Pixel background, int outline_width) {
+               Pixel background, Picture behind, Picture shadow, int drop, u32 darkness, int outline_width) {
     int column, row;
     if (!own_pixel(result.image, column, row)) return;
     int x = shown.left + column, y = shown.top + row;
@@ -44,7 +61,15 @@ KERNEL compose(Picture result, Area shown, Picture input, Plane<Pixel> layer, Ar
             take_own_colour(rgba, input, layer.at(x - area.left, y - area.top), covered);
         if (covered == 0) rgba[0] = rgba[1] = rgba[2] = 0;
         rgba[3] = input.mixed(0, rgba[3], covered, whole);
-        if (background[3]) lay_over(rgba, input, background, input.to_share(rgba[3]), whole);
+        u32 shade = shadow.image.data && y >= drop ? (shadow.sample(x, y - drop) * darkness + 127) / 255 : 0;
+        if (background[3] || behind.image.data) {
+            for (int channel = 0; channel < 3; channel++) {
+                u32 colour = behind.image.data ? behind.sample(x, y, channel) : input.of_byte(background[channel]);
+                rgba[channel] = input.mixed(input.mixed(colour, 0, shade, whole), rgba[channel], input.to_share(rgba[3]), whole);
+            }
+        } else {
+            lay_over_shadow(rgba, input, shade);
+        }
     } else if (show == MASK) {
         rgba[0] = input.mixed(0, rgba[3], covered, whole);
     } else if (show == TINT) {

@@ -51,12 +51,16 @@ KERNEL cover(Picture coverage, Plane<u8> marks, Plane<Pixel> layer, Plane<u16> f
     coverage.set(x, y, fine ? fine : coverage.of_byte(layer.at(x - area.left, y - area.top)[3]));
 }
 
-enum Morphology { ERODE, DILATE, BOUNDARY };
+enum Morphology { ERODE, DILATE, BOUNDARY, MEAN };
 
 KERNEL morph(Picture result, Picture plane, int step_x, int step_y, Morphology what) {
     int x, y;
     if (!own_pixel(result.image, x, y)) return;
     int own = plane.sample(x, y);
+    if (what == MEAN) {
+        auto at = [&](int x, int y) { return plane.has(x, y) ? (int)plane.sample(x, y) : own; };
+        return result.set(x, y, (at(x - step_x, y - step_y) + 2 * own + at(x + step_x, y + step_y) + 2) / 4);
+    }
     for (int side = -1; side <= 1; side += 2) {
         if (!plane.has(x + side * step_x, y + side * step_y)) continue;
         int other = plane.sample(x + side * step_x, y + side * step_y);

@@ -13,10 +13,10 @@ pub fn to_srgb(source: &Raster, profile: &ColorProfile, cancel: &Cancel) -> Opti
     Some(if shape.channels.has_colour() { colour } else { colour.converted(shape.channels, shape.depth).into_owned() })
 }
 
-pub fn from_srgb(colour: [u8; 3], profile: &ColorProfile) -> Option<[u8; 3]> {
-    let (srgb, mut result) = (ColorProfile::new_srgb(), [0; 3]);
+pub fn from_srgb(colours: &[u8], profile: &ColorProfile) -> Option<Vec<u8>> {
+    let (srgb, mut result) = (ColorProfile::new_srgb(), vec![0; colours.len()]);
     let transform = srgb.create_transform_8bit(Layout::Rgb, profile, Layout::Rgb, TransformOptions::default()).ok()?;
-    transform.transform(&colour, &mut result).ok()?;
+    transform.transform(colours, &mut result).ok()?;
     Some(result)
 }
 

@@ -10,6 +10,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use moxcms::ColorProfile;
+use rayon::prelude::*;
 
 use super::metadata::Metadata;
 use super::picture::Picture;
@@ -63,11 +64,31 @@ pub fn in_display_range<'a>(raster: &'a Raster, metadata: &Metadata) -> Cow<'a, 
 
 /// A colour that the user typed, in the picture's own RGB space. A grey profile does not apply to it.
 pub fn from_srgb(colour: [u8; 3], metadata: &Metadata) -> [u8; 3] {
-    let profile = parsed_profile(metadata, Channels::Rgb);
-    match metadata.hdr {
-        Some(transfer) => light::from_srgb(colour, profile.as_ref(), transfer),
-        None => profile.and_then(|profile| icc::from_srgb(colour, &profile)).unwrap_or(colour),
+    levels_from_srgb(&colour, metadata).map_or(colour, |levels| [levels[0], levels[1], levels[2]])
+}
+
+/// `picture` in the RGB space of another, to be laid behind it.
+pub fn in_space_of(picture: &Picture, other: &Metadata) -> Raster {
+    let srgb = to_srgb(picture);
+    let levels = levels_from_srgb(srgb.converted(Channels::Rgb, Depth::U8).bytes(), other);
+    match levels {
+        Some(levels) => Raster::from_samples(srgb.width(), srgb.height(), Channels::Rgb, &levels),
+        None => srgb.into_owned(),
     }
+}
+
+/// `None` if the 8-bit RGB `levels` are right as they are.
+fn levels_from_srgb(levels: &[u8], metadata: &Metadata) -> Option<Vec<u8>> {
+    let profile = parsed_profile(metadata, Channels::Rgb);
+    let Some(transfer) = metadata.hdr else { return icc::from_srgb(levels, &profile?) };
+    Some(
+        levels
+            .as_chunks()
+            .0
+            .par_iter()
+            .flat_map_iter(|&colour| light::from_srgb(colour, profile.as_ref(), transfer))
+            .collect(),
+    )
 }
 
 /// A profile can say that floats are linear light, or that levels are PQ or HLG. Diptych keeps those facts apart

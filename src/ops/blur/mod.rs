@@ -24,7 +24,7 @@ pub static OPERATION: Operation =
 inventory::submit!(Registered(&OPERATION));
 
 pub(super) struct Blur {
-    shape: Shape,
+    pub shape: Shape,
     gaussian: Gaussian,
 }
 

@@ -5,9 +5,10 @@
 //! - *labels*: 255 on the object and 0 off it;
 //! - the *layer*: the object's own colour and its alpha, over the frame.
 
-use super::coarse::{self, Cells, ModelPrior, Models, Solver, Unstroked};
+use super::coarse::{self, Cells, Cut, ModelPrior, Models, Solver, Unstroked};
 use super::frame::Frame;
-use super::view::{View, coverage_shape, octagon_steps};
+use super::key;
+use super::view::{View, coverage_shape, halving_steps, octagon_steps};
 use super::{Connectivity, Cutout, Edge, Selection};
 use crate::error::{Error, Result};
 use crate::ops::Job;
@@ -24,6 +25,9 @@ const GUIDED_BAND_RADII: [i32; 2] = [2, 16];
 const REACH_SHARE: f64 = 0.4;
 /// Wisps stand out from the mean of a block that is wider than a cell, and at least 8 pixels.
 const FINEST_MEANS_LEVEL: usize = 3;
+
+/// A shadow fades over this share of the object's size to either side, and falls half as far below it.
+const SHADOW_SHARE: f64 = 0.06;
 
 /// The pixel work of a cutout. Both processors give the same bytes from every method.
 pub(super) trait Processor {
@@ -49,6 +53,15 @@ pub(super) trait Processor {
     ) -> Result<Self::Plane>;
 
     fn with_wisps(&self, labels: Self::Plane, wisps: &Wisps<Self::Plane>) -> Result<Self::Plane>;
+
+    /// Where there is hair, marks in `nearby` just the pixels that the key is not sure of. Under every mark that is
+    /// left, `labels` become a first guess at alpha.
+    fn draw_trimap(
+        &self,
+        labels: &mut Self::Plane,
+        nearby: &mut Self::Plane,
+        outline: &Outline<Self::Plane>,
+    ) -> Result<()>;
 
     /// The layer whose alpha is `labels`.
     fn hard_layer(&self, pixels: Self::Plane, labels: &Self::Plane) -> Result<Self::Plane>;
@@ -78,7 +91,11 @@ pub(super) trait Processor {
     /// Combines each sample with the two that lie `step` to either side.
     fn morph(&self, plane: &Self::Plane, step: [i32; 2], what: Morphology) -> Result<Self::Plane>;
 
-    fn feathered(&self, coverage: &Self::Plane, blur: &Blur) -> Result<Self::Plane>;
+    /// By one of the view's blurs.
+    fn blurred(&self, plane: &Self::Plane, blur: &Blur) -> Result<Self::Plane>;
+
+    /// The input in colour, with an alpha that keeps the object out of a blur.
+    fn without_object(&self, input: &Self::Plane, coverage: &Self::Plane) -> Result<Self::Plane>;
 
     /// The least area around all that is not 0.
     fn bounds(&self, plane: &Self::Plane) -> Result<Option<Area>>;
@@ -94,6 +111,19 @@ pub enum Morphology {
     Erode,
     Dilate,
     Boundary,
+    /// By 1, 2, 1. A sample stands in for its neighbour beyond the border.
+    Mean,
+}
+
+/// What the outline's first guess at alpha is made from.
+pub struct Outline<'a, Plane> {
+    pub pixels: &'a Plane,
+    /// The labels blurred, and the gain about their middle that makes a smooth, crisp edge of them.
+    pub blurred: &'a Plane,
+    pub steepness: f32,
+    /// From `key::find`, and a pixel's width and height in its blocks.
+    pub keys: Option<&'a Plane>,
+    pub key_scale: [f32; 2],
 }
 
 /// A wisp is a run of pixels that stand out from the mean around them, have the object's colours
@@ -113,6 +143,7 @@ pub struct Layer<Plane> {
     /// For a picture of more than 8 bits: alpha in 16 where it was solved, and 0 elsewhere.
     pub fine_alpha: Option<Plane>,
     pub area: Area,
+    pub doubt: Option<&'static str>,
 }
 
 /// What the result is painted from.
@@ -120,6 +151,10 @@ pub struct Scene<'a, Plane> {
     pub input: &'a Plane,
     pub layer: &'a Layer<Plane>,
     pub coverage: &'a Plane,
+    /// In colour, and of the input's size and depth.
+    pub behind: Option<&'a Plane>,
+    /// The coverage blurred, and how many rows lower it falls.
+    pub shadow: Option<(&'a Plane, i32)>,
 }
 
 /// Kept between runs on one input: another view needs only the layer, and another stroke starts
@@ -135,6 +170,7 @@ impl Cutout {
         processor: &P,
         input: &P::Plane,
         marks: Option<&P::Plane>,
+        behind: Option<&P::Plane>,
         job: &mut Job,
     ) -> Result<P::Plane> {
         let known = job.memo.take().and_then(|memo| memo.downcast::<Memo<P::Plane>>().ok());
@@ -145,7 +181,8 @@ impl Cutout {
         };
         let result = layer.and_then(|layer| {
             let (_, layer) = memo.layer.insert((self.selection.clone(), layer));
-            self.show(processor, input, marks, layer, job)
+            job.doubt = layer.doubt;
+            self.show(processor, input, marks, behind, layer, job)
         });
         job.memo = Some(memo);
         result
@@ -159,7 +196,7 @@ impl Cutout {
         unstroked: &mut Option<Unstroked>,
         job: &Job,
     ) -> Result<Layer<P::Plane>> {
-        let Selection { rect, connectivity, rounds, edge, .. } = self.selection;
+        let Selection { rect, connectivity, edge, .. } = self.selection;
         let frame = Frame::around(rect, self.input);
         let mut pyramid = vec![processor.pixels(input, marks, &frame)?];
         let means_level = (frame.halvings + 1).max(FINEST_MEANS_LEVEL);
@@ -172,9 +209,16 @@ impl Cutout {
         let samples = processor.download(&processor.sampled(&pyramid[0], frame.cells)?)?;
         let cells = Cells::new(&top, frame, connectivity);
         let model_prior = self.selection.prior.as_ref().map(|prior| ModelPrior::new(prior, &frame, self.input));
-        let (rough, models) =
-            coarse::cut(&cells, &samples, model_prior, processor.solver(&cells)?, rounds, unstroked, &job.cancel)?;
-        let rough = processor.upload(cells.enlarged(&rough, top.shape()))?;
+        let Cut { labels: cell_labels, models, doubt } = coarse::cut(
+            &cells,
+            &samples,
+            model_prior,
+            processor.solver(&cells)?,
+            &self.selection,
+            unstroked,
+            &job.cancel,
+        )?;
+        let rough = processor.upload(cells.enlarged(&cell_labels, top.shape()))?;
         report_progress(job, 0.2)?;
 
         let mut labels = processor.refined(&pyramid[frame.halvings], &rough, 0, connectivity)?;
@@ -191,7 +235,10 @@ impl Cutout {
             models: &models,
             least_pixels: 1 << means_level,
         };
-        let labels = processor.with_wisps(labels, &wisps)?;
+        // Beside an outline that the model has found, what passes for a wisp is mostly shadow.
+        if self.selection.prior.is_none() {
+            labels = processor.with_wisps(labels, &wisps)?;
+        }
         report_progress(job, 0.45)?;
 
         let pixels = pyramid.swap_remove(0);
@@ -203,7 +250,21 @@ impl Cutout {
             Edge::Soft => {
                 let [least, most] = if self.selection.prior.is_some() { GUIDED_BAND_RADII } else { BAND_RADII };
                 let radius = ((rect.size() * BAND_SHARE) as i32).clamp(least, most);
-                let nearby = morph(processor, &labels, radius, Morphology::Boundary)?;
+                let mut nearby = morph(processor, &labels, radius, Morphology::Boundary)?;
+                let keys = key::find(&samples, &cell_labels).map(|keys| processor.upload(keys)).transpose()?;
+                let in_blocks = |cells: usize, pixels: usize| cells as f32 / (key::BLOCK * pixels) as f32;
+                let smoothing = radius / 2 + 1;
+                let outline = Outline {
+                    pixels: &pixels,
+                    blurred: &morph(processor, &labels, smoothing, Morphology::Mean)?,
+                    steepness: (smoothing + 1) as f32 / 2.0,
+                    keys: keys.as_ref(),
+                    key_scale: [
+                        in_blocks(cells.width, frame.area.width()),
+                        in_blocks(cells.height, frame.area.height()),
+                    ],
+                };
+                processor.draw_trimap(&mut labels, &mut nearby, &outline)?;
                 processor.soft_layer(
                     pixels,
                     labels,
@@ -213,7 +274,7 @@ impl Cutout {
                 )?
             }
         };
-        Ok(Layer { plane, fine_alpha, area: frame.area })
+        Ok(Layer { plane, fine_alpha, area: frame.area, doubt })
     }
 
     fn show<P: Processor>(
@@ -221,6 +282,7 @@ impl Cutout {
         processor: &P,
         input: &P::Plane,
         marks: Option<&P::Plane>,
+        behind: Option<&P::Plane>,
         layer: &Layer<P::Plane>,
         job: &Job,
     ) -> Result<P::Plane> {
@@ -231,20 +293,34 @@ impl Cutout {
             coverage = morph(processor, &coverage, self.view.grow.abs(), what)?;
         }
         if let Some(blur) = self.view.feathering(self.input) {
-            coverage = processor.feathered(&coverage, &blur)?;
+            coverage = processor.blurred(&coverage, &blur)?;
         }
+        let blurred = self
+            .view
+            .background_blur(self.input)
+            .map(|blur| processor.blurred(&processor.without_object(input, &coverage)?, &blur))
+            .transpose()?;
+        let reach = ((SHADOW_SHARE * object.size()) as i32).max(1);
+        let shadow =
+            (self.view.shadow > 0).then(|| morph(processor, &coverage, reach, Morphology::Mean)).transpose()?;
+        let drop = reach / 2;
         report_progress(job, 0.95)?;
-        let shown = match self.view.crop {
-            true => processor.bounds(&coverage)?.unwrap_or(object),
-            false => Area::whole(self.input),
-        };
-        processor.composed(Scene { input, layer, coverage: &coverage }, &self.view, shown)
+        let mut shown = Area::whole(self.input);
+        if self.view.crop {
+            let shaded = shadow.as_ref().map(|shadow| processor.bounds(shadow)).transpose()?.flatten();
+            let shaded = shaded
+                .and_then(|area| Area { top: area.top + drop, bottom: area.bottom + drop, ..area }.intersection(shown));
+            shown = shaded.into_iter().fold(processor.bounds(&coverage)?.unwrap_or(object), Area::union);
+        }
+        let shadow = shadow.as_ref().map(|shadow| (shadow, drop));
+        let scene = Scene { input, layer, coverage: &coverage, behind: blurred.as_ref().or(behind), shadow };
+        processor.composed(scene, &self.view, shown)
     }
 }
 
 /// Combines each sample with all those within `radius`, which is at least 1.
 fn morph<P: Processor>(processor: &P, plane: &P::Plane, radius: i32, what: Morphology) -> Result<P::Plane> {
-    let steps = octagon_steps(radius);
+    let steps = if let Morphology::Mean = what { halving_steps(radius) } else { octagon_steps(radius) };
     let first = processor.morph(plane, steps[0], what)?;
     steps[1..].iter().try_fold(first, |plane, &step| processor.morph(&plane, step, what))
 }

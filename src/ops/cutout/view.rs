@@ -15,10 +15,22 @@ choices! {
     }
 }
 
+/// What the cutout is laid over.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Background {
+    Clear,
+    Colour([u8; 3]),
+    /// The picture's own, by this sigma.
+    Blurred(f64),
+    Picture,
+}
+
 #[derive(Clone, Copy)]
 pub struct View {
     pub show: Show,
-    pub background: Option<[u8; 3]>,
+    pub background: Background,
+    /// Its darkest, of 255.
+    pub shadow: u32,
     pub feather: f64,
     pub grow: i32,
     pub crop: bool,
@@ -31,11 +43,20 @@ impl View {
         (sigma >= 0.1).then(|| Blur::new(coverage_shape(picture), sigma, Border::Mirror))
     }
 
+    pub fn background_blur(&self, picture: Shape) -> Option<Blur> {
+        let Background::Blurred(sigma) = self.background else { return None };
+        Some(Blur::new(picture.with_channels(Channels::Rgba), sigma, Border::Mirror))
+    }
+
+    pub fn colour(&self) -> Option<[u8; 3]> {
+        if let Background::Colour(colour) = self.background { Some(colour) } else { None }
+    }
+
     /// The result for the part `shown` of an input.
     pub fn shape(&self, input: Shape, shown: Area) -> Shape {
         let channels = match (self.show, self.background) {
-            (Show::Cutout, None) => Channels::new(input.channels.has_colour(), true),
-            (Show::Cutout, Some(_)) => Channels::Rgb,
+            (Show::Cutout, Background::Clear) => Channels::new(input.channels.has_colour(), true),
+            (Show::Cutout, _) => Channels::Rgb,
             (Show::Mask, _) => Channels::Grey,
             (Show::Tint | Show::Outline, _) => Channels::new(true, input.channels.has_alpha()),
         };
@@ -55,6 +76,17 @@ pub fn coverage_shape(picture: Shape) -> Shape {
 /// Wide enough to be seen when the whole picture fits a screen.
 pub fn outline_width(picture: Shape) -> i32 {
     (picture.width.min(picture.height) as i32 / 700).max(1)
+}
+
+/// Offsets across and down that add up to `radius` each way. Means by 1, 2, 1 along them make a triangle filter.
+pub fn halving_steps(mut radius: i32) -> Vec<[i32; 2]> {
+    let mut steps = Vec::new();
+    while radius > 0 {
+        let step = (radius + 1) / 2;
+        steps.extend([[step, 0], [0, step]]);
+        radius -= step;
+    }
+    steps
 }
 
 /// Offsets that, each applied to either side in turn, reach every pixel of an octagon of `radius`.

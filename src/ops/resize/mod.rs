@@ -143,6 +143,20 @@ pub fn rescaled(input: &Raster, [width, height]: [usize; 2], cancel: &Cancel) ->
     Resize { input: input.shape(), passes, linear: None }.run_cpu(input, &mut Job::new(cancel))
 }
 
+/// The middle of `input`, scaled to cover this size.
+pub(super) fn covering(input: &Raster, [width, height]: [usize; 2]) -> Result<Raster> {
+    let kept = input.cropped(middle(
+        input.shape(),
+        whole_pixels(inside([width, height].map(|side| side as f64), input.shape().size().map(|side| side as f64))),
+    ));
+    Resize::new(kept.shape(), kept.shape().with_size(width, height))?.run_cpu(&kept, &mut Job::new(&Cancel::default()))
+}
+
+fn middle(input: Shape, [width, height]: [usize; 2]) -> Area {
+    let [left, top] = [input.width - width, input.height - height].map(|spare| (spare / 2) as i32);
+    Area { left, top, right: left + width as i32, bottom: top + height as i32 }
+}
+
 /// The draft of a thumbnail is that thumbnail and not a speck, so the size follows the result's factor.
 fn draft(settings: &Settings, Drafting { input, output_factor, .. }: Drafting) -> Result<Settings> {
     let mut drafted = settings.clone();
@@ -186,15 +200,14 @@ impl Framing {
         if settings.flag(&NO_ENLARGE) {
             sides = [sides[0].min(across), sides[1].min(down)];
         }
-        let [kept_width, kept_height] = if fit == Fit::Cover && width.and(height).is_some() {
+        let kept = if fit == Fit::Cover && width.and(height).is_some() {
             whole_pixels(inside(sides, own))
         } else {
             input.size()
         };
-        let [left, top] = [input.width - kept_width, input.height - kept_height].map(|spare| (spare / 2) as i32);
-        let kept = Area { left, top, right: left + kept_width as i32, bottom: top + kept_height as i32 };
+
         let [width, height] = whole_pixels(sides);
-        Ok(Self { kept, output: input.with_size(width, height).checked()? })
+        Ok(Self { kept: middle(input, kept), output: input.with_size(width, height).checked()? })
     }
 }
 

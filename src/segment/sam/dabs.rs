@@ -66,13 +66,7 @@ impl Object {
             let is_disputed = |cell: usize| {
                 strokes[cell] == Some(keeps) && wrong[cell] > TRIMMING_DEPTH && is_within(self.rect, cell)
             };
-            let (depths, mut components) =
-                (depths(is_disputed), connected_components((0..CELLS).map(is_disputed).collect(), MASK_SIDE));
-            components.sort_by_key(|component| Reverse(component.size()));
-            components.truncate(MOST_DABS / 2);
-            components
-                .into_iter()
-                .map(move |component| Dab { keeps, cells: along_middle(component.cells().collect(), &depths) })
+            stroke_points(is_disputed).into_iter().map(move |cells| Dab { keeps, cells })
         };
         [true, false].into_iter().filter(|&keeps| strokes.contains(&Some(keeps))).flat_map(of_kind).collect()
     }
@@ -95,6 +89,14 @@ impl Object {
         };
         Ok(masks.into_iter().map(|mask| mask.logits).find(is_a_part))
     }
+}
+
+/// The cells to ask about, for each of the largest strokes.
+pub fn stroke_points(is_stroked: impl Fn(usize) -> bool) -> Vec<Vec<usize>> {
+    let depths = depths(&is_stroked);
+    let mut strokes = connected_components((0..CELLS).map(is_stroked).collect(), MASK_SIDE);
+    strokes.sort_by_key(|stroke| Reverse(stroke.size()));
+    strokes.iter().take(MOST_DABS / 2).map(|stroke| along_middle(stroke.cells().collect(), &depths)).collect()
 }
 
 /// A few cells of a stroke, well apart and away from its rim.

@@ -3,9 +3,12 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use super::boxes;
-use super::dabs::Object;
+use super::dabs::{Object, stroke_points};
 use super::network::{DecoderPrompt, Encoding, MASK_SIDE, Mask, PICTURE_SIDE, Sam};
+use super::subject::{Expectation, Found};
 use crate::cancel::Cancel;
 use crate::cpu::lock;
 use crate::error::{Error, Result};
@@ -17,6 +20,8 @@ use crate::segment::Embedding;
 
 /// In pixels. A smaller crop would only be enlarged into a blur.
 const SMALLEST_CROP: usize = 320;
+/// Each takes a quarter of a megabyte.
+const MOST_FOUND: usize = 64;
 
 const _: () = assert!(PRIOR_SIDE == MASK_SIDE);
 
@@ -49,6 +54,9 @@ pub struct SamEmbedding {
     thumbnail: Raster,
     /// The last rectangle's object, from which every stroke starts.
     last_object: Mutex<Option<(Area, Object)>>,
+    expectation: Expectation,
+    /// With no rectangle: what each of the last keep strokes lay on, by its cells. With no cells, the subject.
+    found: Mutex<Vec<(Vec<usize>, Found)>>,
 }
 
 impl SamEmbedding {
@@ -62,7 +70,57 @@ impl SamEmbedding {
         let seen = square(crop.as_ref().unwrap_or(picture), PICTURE_SIDE)?;
         let (thumbnail, encoding) = (square(&seen, MASK_SIDE)?, sam.encode(seen.bytes(), cancel)?);
         let (encoding_time, picture) = (start.elapsed(), picture.shape());
-        Ok(Self { sam, encoding, encoding_time, picture, window, thumbnail, last_object: Mutex::default() })
+        let expectation = Expectation::new(&thumbnail)?;
+        Ok(Self {
+            sam,
+            encoding,
+            encoding_time,
+            picture,
+            window,
+            thumbnail,
+            last_object: Mutex::default(),
+            expectation,
+            found: Mutex::default(),
+        })
+    }
+
+    fn ask(&self, prompt: &DecoderPrompt, cancel: &Cancel) -> Result<[Mask; 4]> {
+        cancel.check().map(|()| self.sam.masks(&self.encoding, prompt))
+    }
+
+    /// The object under the `cells` of one stroke, or with no cells the subject.
+    fn find(&self, cells: &[usize], cancel: &Cancel) -> Result<Found> {
+        if let Some((_, found)) = lock(&self.found).iter().find(|(known, _)| known == cells) {
+            return Ok(found.clone());
+        }
+        let ask = |prompt: &DecoderPrompt| self.ask(prompt, cancel);
+        let found = match cells {
+            [] => self.expectation.subject(ask)?,
+            _ => Found { logits: self.expectation.object_under(ask, cells)?, is_doubtful: false },
+        };
+        let mut known = lock(&self.found);
+        // The subject sorts first, and so is never the one to go.
+        known.insert(0, (cells.to_vec(), found.clone()));
+        known.sort_by_key(|(cells, _)| !cells.is_empty());
+        known.truncate(MOST_FOUND);
+        Ok(found)
+    }
+
+    /// The objects under the keep strokes, or with none the subject.
+    fn find_all(&self, strokes: &[Option<bool>], cancel: &Cancel) -> Result<Found> {
+        let dabs = stroke_points(|cell| strokes.get(cell) == Some(&Some(true)));
+        let objects: Vec<_> = dabs.par_iter().map(|cells| self.find(cells, cancel)).collect::<Result<_>>()?;
+        let joined = objects.into_iter().reduce(|mut all, object| {
+            all.logits.iter_mut().zip(object.logits).for_each(|(all, own)| *all = all.max(own));
+            all
+        });
+        joined.map_or_else(|| self.find(&[], cancel), Ok)
+    }
+
+    fn prior_of(&self, fingerprint: u32, unstroked: &[f32], stroked: Option<&[f32]>, is_doubtful: bool) -> Prior {
+        let mut prior = Prior::new(fingerprint, fractions(self.window, Area::whole(self.picture)), unstroked, stroked);
+        prior.is_doubtful = is_doubtful;
+        prior
     }
 
     /// The thumbnail's pixels that the plain cutout takes.
@@ -85,9 +143,14 @@ impl Embedding for SamEmbedding {
     }
 
     fn prior(&self, prompt: &Prompt, fingerprint: u32, cancel: &Cancel) -> Result<Prior> {
-        let ask = |prompt: &DecoderPrompt| -> Result<[Mask; 4]> {
-            cancel.check().map(|()| self.sam.masks(&self.encoding, prompt))
-        };
+        let ask = |prompt: &DecoderPrompt| self.ask(prompt, cancel);
+        let strokes = prompt.strokes(self.window, MASK_SIDE);
+        if prompt.finds_subject {
+            let Found { logits, is_doubtful } = self.find_all(&strokes, cancel)?;
+            let mut object = Object::new(fractions(prompt.rect, self.window), logits);
+            let stroked = object.corrected(ask, &strokes)?;
+            return Ok(self.prior_of(fingerprint, &object.logits, stroked.as_deref(), is_doubtful));
+        }
         let mut last_object = lock(&self.last_object);
         let (_, object) = match &mut *last_object {
             Some(last) if last.0 == prompt.rect => last,
@@ -97,13 +160,17 @@ impl Embedding for SamEmbedding {
                 other.insert((prompt.rect, Object::new(rect, logits)))
             }
         };
-        let stroked = object.corrected(ask, &prompt.strokes(self.window, MASK_SIDE))?;
-        Ok(Prior::new(
-            fingerprint,
-            fractions(self.window, Area::whole(self.picture)),
-            &object.logits,
-            stroked.as_deref(),
-        ))
+        let stroked = object.corrected(ask, &strokes)?;
+        Ok(self.prior_of(fingerprint, &object.logits, stroked.as_deref(), false))
+    }
+
+    fn object_at(&self, place: Option<[f32; 2]>, cancel: &Cancel) -> Result<Prior> {
+        let cell = place.map(|place| {
+            let [x, y] = place.map(|at| ((at * MASK_SIDE as f32) as usize).min(MASK_SIDE - 1));
+            y * MASK_SIDE + x
+        });
+        let Found { logits, is_doubtful } = self.find(cell.as_slice(), cancel)?;
+        Ok(self.prior_of(0, &logits, None, is_doubtful))
     }
 }
 

@@ -8,6 +8,7 @@ mod encodings;
 mod network;
 mod plane;
 mod store;
+mod subject;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};

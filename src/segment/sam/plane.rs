@@ -1,6 +1,7 @@
 //! Geometry on the masks' square grid. A cell is an index, row by row.
 
 use super::network::MASK_SIDE;
+use crate::imgproc::components::bounds_of;
 
 pub const CELLS: usize = MASK_SIDE * MASK_SIDE;
 
@@ -13,6 +14,12 @@ pub fn place(cell: usize) -> [f32; 2] {
 pub fn is_within(rect: [f32; 4], cell: usize) -> bool {
     let [x, y] = place(cell);
     (rect[0]..=rect[2]).contains(&x) && (rect[1]..=rect[3]).contains(&y)
+}
+
+/// The left, top, right and bottom of the members, in fractions.
+pub fn bounds(is_member: impl Fn(usize) -> bool) -> Option<[f32; 4]> {
+    let edges = bounds_of((0..CELLS).filter(|&cell| is_member(cell)), MASK_SIDE)?;
+    Some(edges.map(|edge| edge as f32 / MASK_SIDE as f32))
 }
 
 /// The Chebyshev distance, as in `depths`.

@@ -6,6 +6,7 @@ mod model_prior;
 mod rectangle;
 mod rounds;
 mod strokes;
+mod subject;
 mod tidy;
 
 pub use cells::{Cells, DIRECTIONS, Features, NAT, colour_features};
@@ -13,10 +14,12 @@ pub use mixture::{Gaussian, Models, Moments, Split};
 pub use model_prior::ModelPrior;
 
 pub use rounds::STRONGEST_EVIDENCE;
+pub use subject::saliency;
 
-use super::Connectivity;
+use self::subject::{Barriers, seeded_pieces};
 use super::frame::Frame;
-use super::marks::{INSIDE, OUTSIDE, certainty};
+use super::marks::{INSIDE, KEEP, OUTSIDE, REMOVE, certainty};
+use super::{Connectivity, Selection};
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::raster::Raster;
@@ -27,6 +30,13 @@ pub const REMOVED: u8 = 1;
 const FRINGE_STEPS: [usize; 3] = [1, 2, 5];
 /// Single pixels are grainier than cells, and have no texture.
 const PIXEL_VARIANCE_FLOORS: [f64; 3] = [12.0; 3];
+
+/// An object is cut off when it covers one in so many of the cells along the inside of the rectangle.
+const CUT_OFF_PARTS: usize = 8;
+
+const UNSURE_SUBJECT: &str = "it is not clear what the subject is";
+const FAINT_OBJECT: &str = "the object hardly stands out from its background";
+const CUT_OFF: &str = "the object seems to run on past the rectangle";
 
 /// The colour models' and the minimum cut's work on one grid of cells.
 pub trait Solver {
@@ -53,6 +63,7 @@ struct Premises {
     frame: Frame,
     connectivity: Connectivity,
     rounds: usize,
+    finds_subject: bool,
     marks: Vec<u8>,
     model_prior: Option<Vec<i32>>,
 }
@@ -62,62 +73,90 @@ pub struct Unstroked {
     made_for: Premises,
     prior: Vec<i32>,
     object: Vec<bool>,
+    doubt: Option<&'static str>,
 }
 
-/// Each cell's label, and colour models for single pixels, learnt from `samples`: a pixel from each
-/// cell. `known` is reused if it fits, and replaced if not.
-pub fn cut(
+pub struct Cut {
+    /// For each cell: 255 on the object, and else 0 or `REMOVED`.
+    pub labels: Vec<u8>,
+    /// For single pixels.
+    pub models: Models,
+    pub doubt: Option<&'static str>,
+}
+
+impl Unstroked {
+    fn new(cells: &Cells, made_for: Premises, solver: &mut impl Solver, cancel: &Cancel) -> Result<Self> {
+        let Premises { ref marks, ref model_prior, rounds, finds_subject, .. } = made_for;
+        let nothing = vec![0; cells.count()];
+        let task =
+            rounds::Task { cells, marks, prior: &nothing, guidance: None, has_model_prior: false, rounds, cancel };
+        if let Some(model_prior) = model_prior {
+            let side = |(&mark, &unary): (&u8, &i32)| certainty(mark).or(Some(unary > 0));
+            let task = rounds::Task { guidance: Some(model_prior), has_model_prior: true, ..task };
+            let object = task.solve(solver, marks.iter().zip(model_prior).map(side).collect())?;
+            return Ok(Self { made_for, prior: nothing, object, doubt: None });
+        }
+        let barriers = Barriers::new(cells);
+        let seeds = barriers.seeds(marks);
+        if !finds_subject {
+            let surroundings = rectangle::surroundings(cells);
+            let prior = rectangle::of_rectangle(cells, &surroundings);
+            let sides = surroundings.iter().map(|around| Some(!around)).collect();
+            let object = rounds::Task { prior: &prior, ..task }.solve(solver, sides)?;
+            if marks.iter().any(|mark| mark & INSIDE != 0) || !barriers.has_missed(&object, &seeds) {
+                let doubt = barriers.is_faint(&object).then_some(FAINT_OBJECT);
+                return Ok(Self { made_for, prior, object, doubt });
+            }
+        }
+        let prior = barriers.prior(&seeds);
+        // With guidance of any kind, the cut is not made to grow to the rectangle's sides.
+        let task = rounds::Task { prior: &prior, guidance: Some(&nothing), ..task };
+        let object = seeded_pieces(task.solve(solver, seeds.iter().copied().map(Some).collect())?, &seeds, cells.width);
+        // To overrule a rectangle is always a guess.
+        let doubt = (!finds_subject || !barriers.is_clear(&object)).then_some(UNSURE_SUBJECT);
+        Ok(Self { made_for, prior, object, doubt })
+    }
+}
+
+/// `samples` has a pixel from each cell. `known` is reused if it fits, and replaced if not.
+pub(super) fn cut(
     cells: &Cells,
     samples: &Raster,
     model_prior: Option<ModelPrior>,
     mut solver: impl Solver,
-    rounds: usize,
+    &Selection { rounds, finds_subject, .. }: &Selection,
     known: &mut Option<Unstroked>,
     cancel: &Cancel,
-) -> Result<(Vec<u8>, Models)> {
-    let marks: Vec<u8> = cells.marks.iter().map(|mark| mark & (INSIDE | OUTSIDE)).collect();
+) -> Result<Cut> {
+    // With no rectangle, keep strokes say which object is meant.
+    let counted = INSIDE | OUTSIDE | if finds_subject { KEEP } else { 0 };
+    let marks: Vec<u8> = cells.marks.iter().map(|mark| mark & counted).collect();
+    let model_doubt = model_prior.as_ref().is_some_and(|prior| prior.is_doubtful).then_some(UNSURE_SUBJECT);
     let (model_prior, stroked_prior) =
         model_prior.map(|model_prior| (model_prior.unstroked, model_prior.stroked)).unzip();
-    let made_for = Premises { frame: cells.frame, connectivity: cells.connectivity, rounds, marks, model_prior };
+    let made_for =
+        Premises { frame: cells.frame, connectivity: cells.connectivity, rounds, finds_subject, marks, model_prior };
     let unstroked = match known.take().filter(|known| known.made_for == made_for) {
         Some(unstroked) => unstroked,
-        None => {
-            let Premises { marks, model_prior, .. } = &made_for;
-            let (prior, sides) = match model_prior {
-                Some(model_prior) => {
-                    let side = |(&mark, &unary): (&u8, &i32)| certainty(mark).or(Some(unary > 0));
-                    (vec![0; cells.count()], marks.iter().zip(model_prior).map(side).collect())
-                }
-                None => {
-                    let surroundings = rectangle::surroundings(cells);
-                    (
-                        rectangle::of_rectangle(cells, &surroundings),
-                        surroundings.iter().map(|around| Some(!around)).collect(),
-                    )
-                }
-            };
-            let has_model_prior = model_prior.is_some();
-            let task = rounds::Task {
-                cells,
-                marks,
-                prior: &prior,
-                guidance: model_prior.as_deref(),
-                has_model_prior,
-                rounds,
-                cancel,
-            };
-            Unstroked { object: task.solve(&mut solver, sides)?, made_for, prior }
-        }
+        None => Unstroked::new(cells, made_for, &mut solver, cancel)?,
     };
     let unstroked = known.insert(unstroked);
-    let (before, after) = (
-        &unstroked.object,
-        strokes::corrected(cells, &mut solver, unstroked, stroked_prior.as_deref(), rounds, cancel)?,
-    );
+    let before = &unstroked.object;
+    let after = strokes::corrected(cells, &mut solver, unstroked, stroked_prior.as_deref(), rounds, cancel)?;
     // The colours learnt without strokes serve where they can, so that a stroke changes no distant wisp.
     let models = pixel_models(cells, samples, &mut solver, if before.contains(&true) { before } else { &after })?;
     let label = |(&before, &after)| if after { 255 } else { REMOVED * u8::from(before) };
-    Ok((before.iter().zip(&after).map(label).collect(), models))
+    // Whoever has drawn a stroke or a trimap has seen the picture.
+    let is_unseen = cells.marks.iter().all(|mark| mark & (KEEP | REMOVE | INSIDE) == 0);
+    let doubt = model_doubt.or(unstroked.doubt).or(is_cut_off(cells, &after).then_some(CUT_OFF)).filter(|_| is_unseen);
+    Ok(Cut { labels: before.iter().zip(&after).map(label).collect(), models, doubt })
+}
+
+fn is_cut_off(cells: &Cells, object: &[bool]) -> bool {
+    let is_outside = |cell: usize| cells.marks[cell] & OUTSIDE != 0;
+    let near_outside = cells.near((0..cells.count()).map(is_outside), &[1]);
+    let rim = (0..cells.count()).filter(|&cell| near_outside[cell] && !is_outside(cell));
+    CUT_OFF_PARTS * rim.clone().filter(|&cell| object[cell]).count() > rim.count()
 }
 
 /// The background is learnt away from the object, whose stray hairs would otherwise be part of it.

@@ -13,6 +13,7 @@ const HEAD_START: f32 = 0.5;
 pub struct ModelPrior {
     pub unstroked: Vec<i32>,
     pub stroked: Vec<i32>,
+    pub is_doubtful: bool,
 }
 
 impl ModelPrior {
@@ -31,6 +32,6 @@ impl ModelPrior {
                 .map(|place| ((prior.logit(place, with_strokes) + HEAD_START) * WEIGHT * NAT as f32) as i32)
                 .collect()
         });
-        Self { unstroked, stroked }
+        Self { unstroked, stroked, is_doubtful: prior.is_doubtful }
     }
 }

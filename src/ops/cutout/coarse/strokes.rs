@@ -87,12 +87,7 @@ fn with_changes_at(cells: &Cells, disputed: &[bool], before: &[bool], after: &[b
 
 /// Each cell's unary term towards the object, from how cheaply each kind of mark reaches it.
 fn guidance(cells: &Cells, before: &[bool], model_prior: Option<&[i32]>) -> Vec<i32> {
-    let grain = grain(cells);
-    let step = |&contrast: &f32| {
-        let contrast = (contrast - grain).max(0.0);
-        (contrast / (contrast.sqrt() + SHADING) + STEP_COST).min(FARTHEST)
-    };
-    let steps = cells.contrasts.each_ref().map(|contrasts| contrasts.iter().map(step).collect());
+    let steps = step_costs(cells);
     let costs: Vec<_> = [KEEP | INSIDE, REMOVE, OUTSIDE]
         .par_iter()
         .map(|&flags| path_costs(cells, &steps, cells.marks.iter().map(|mark| mark & flags != 0)))
@@ -121,6 +116,24 @@ fn guidance(cells: &Cells, before: &[bool], model_prior: Option<&[i32]>) -> Vec<
         }
     }
     unaries
+}
+
+/// What a path pays from each cell towards each of the first four directions.
+fn step_costs(cells: &Cells) -> [Vec<f32>; 4] {
+    let grain = grain(cells);
+    let step = |&contrast: &f32| {
+        let contrast = (contrast - grain).max(0.0);
+        (contrast / (contrast.sqrt() + SHADING) + STEP_COST).min(FARTHEST)
+    };
+    cells.contrasts.each_ref().map(|contrasts| contrasts.iter().map(step).collect())
+}
+
+/// The cells to which a path from a keep stroke costs less than half of one from the `surroundings`.
+pub fn nearer_to_keep(cells: &Cells, surroundings: &[bool]) -> Vec<bool> {
+    let steps = step_costs(cells);
+    let keep = path_costs(cells, &steps, cells.marks.iter().map(|mark| mark & KEEP != 0));
+    let around = path_costs(cells, &steps, surroundings.iter().copied());
+    keep.iter().zip(around).map(|(keep, around)| 2.0 * keep <= around).collect()
 }
 
 /// The cells of strokes that ask for a change to `side`, and that the model mostly goes against.

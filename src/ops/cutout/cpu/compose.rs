@@ -6,9 +6,9 @@ use crate::error::Result;
 use crate::imgproc::blend::Blend;
 use crate::ops::cutout::coarse::DIRECTIONS;
 use crate::ops::cutout::pipeline::Scene;
-use crate::ops::cutout::view::{Show, View, outline_width};
+use crate::ops::cutout::view::{Background, Show, View, outline_width};
 use crate::raster::Area;
-use crate::raster::{Depth, Integer, Raster, with_kind};
+use crate::raster::{Channels, Depth, Integer, Raster, with_kind};
 
 const TINT: [u8; 3] = [24, 40, 96];
 /// How much of the background shows through the tint, of 255.
@@ -23,6 +23,24 @@ impl Cpu {
             compose_row::<T, C>(&scene, view, [shown.left, shown.top + y as i32], shown.width(), row);
         }))?;
         Ok(result)
+    }
+
+    pub(super) fn weigh_background(&self, input: &Raster, coverage: &Raster) -> Result<Raster> {
+        let mut result = Raster::for_overwrite(input.shape().with_channels(Channels::Rgba));
+        with_kind!(input.shape(), T, C => self.fill_rows(&mut result, |y, row: &mut [T]| weigh_row::<T, C>(input, coverage, y, row)))?;
+        Ok(result)
+    }
+}
+
+/// A pixel that is partly object counts for little, and none for nothing, so that a blur always has a colour.
+fn weigh_row<T: Blend, const C: usize>(input: &Raster, coverage: &Raster, y: usize, row: &mut [T]) {
+    let (depth, whole) = (input.shape().depth, T::Coverage::WHITE);
+    let white = T::from_f32(depth.white());
+    let sources = input.row::<T>(y).as_chunks::<C>().0.iter().zip(coverage.row::<T::Coverage>(y));
+    for (pixel, (source, covered)) in row.as_chunks_mut::<4>().0.iter_mut().zip(sources) {
+        let source = rgba(source, white);
+        *pixel = over(source, [white; 3], source[3].to_share(depth), whole);
+        pixel[3] = T::default().mixed(white, whole.saturating_sub(4 * covered.level()).max(1), whole);
     }
 }
 
@@ -51,10 +69,33 @@ fn compose_row<T: Blend, const C: usize>(
         if covered == 0 { [T::default(); 4] } else { [red, green, blue, faded(alpha, covered)] }
     };
     let paint = |colour: [u8; 3]| colour.map(|byte| T::of_byte(byte, depth));
-    match (view.show, view.background.map(paint)) {
-        (Show::Cutout, None) => write(row, width, pixels.map(cutout)),
-        (Show::Cutout, Some(colour)) => {
-            write(row, width, pixels.map(cutout).map(|pixel| over(pixel, colour, pixel[3].to_share(depth), whole)));
+    let shadow =
+        scene.shadow.filter(|&(_, drop)| y >= drop).map(|(plane, drop)| plane.row::<T::Coverage>((y - drop) as usize));
+    let shade = |x: i32| shadow.map_or(0, |row| (row[x as usize].level() * view.shadow + 127) / 255);
+    match (view.show, view.background) {
+        (Show::Cutout, Background::Clear) if shadow.is_none() => write(row, width, pixels.map(cutout)),
+        (Show::Cutout, Background::Clear) => {
+            let shaded = |(mut pixel, x): ([T; 4], i32)| {
+                let own = pixel[3].to_share(depth);
+                pixel[3] = pixel[3].mixed(white, shade(x), whole);
+                if shade(x) == 0 {
+                    pixel
+                } else {
+                    over(pixel, [T::default(); 3], own, pixel[3].to_share(depth).max(own).max(1))
+                }
+            };
+            write(row, width, pixels.map(cutout).zip(left..).map(shaded));
+        }
+        (Show::Cutout, _) => {
+            let colour = paint(view.colour().unwrap_or_default());
+            let behind = scene.behind.map(|plane| (plane.row::<T>(y as usize), plane.shape().channels.count()));
+            let laid = |(pixel, x): ([T; 4], i32)| {
+                let colour = behind
+                    .map_or(colour, |(row, channels)| [0, 1, 2].map(|channel| row[x as usize * channels + channel]));
+                let shaded = colour.map(|sample| sample.mixed(T::default(), shade(x), whole));
+                over(pixel, shaded, pixel[3].to_share(depth), whole)
+            };
+            write(row, width, pixels.map(cutout).zip(left..).map(laid));
         }
         (Show::Mask, _) => write(row, width, pixels.map(|(source, covered, _)| [faded(source[3], covered); 4])),
         (Show::Tint, _) => {

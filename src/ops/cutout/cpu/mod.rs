@@ -8,6 +8,7 @@ mod matte;
 mod pairs;
 mod planes;
 mod solver;
+mod trimap;
 mod wisps;
 
 use bytemuck::Pod;
@@ -18,7 +19,7 @@ pub use self::matte::{JUMPS, STRIDES};
 use super::Connectivity;
 use super::coarse::{Cells, Solver};
 use super::frame::Frame;
-use super::pipeline::{Layer, Morphology, Processor, Scene, Wisps};
+use super::pipeline::{Layer, Morphology, Outline, Processor, Scene, Wisps};
 use super::view::View;
 use crate::cancel::Cancel;
 use crate::cpu::Level;
@@ -88,6 +89,10 @@ impl Processor for Cpu {
         self.add_wisps(&mut labels, wisps).map(|()| labels)
     }
 
+    fn draw_trimap(&self, labels: &mut Raster, nearby: &mut Raster, outline: &Outline<Raster>) -> Result<()> {
+        self.mark_unknown(labels, nearby, outline)
+    }
+
     fn hard_layer(&self, pixels: Raster, labels: &Raster) -> Result<Raster> {
         self.with_alpha(pixels, labels)
     }
@@ -118,8 +123,12 @@ impl Processor for Cpu {
         }
     }
 
-    fn feathered(&self, coverage: &Raster, blur: &Blur) -> Result<Raster> {
-        blur.run_cpu(coverage, &mut Job { simd: self.simd, ..Job::new(&self.cancel) })
+    fn without_object(&self, input: &Raster, coverage: &Raster) -> Result<Raster> {
+        self.weigh_background(input, coverage)
+    }
+
+    fn blurred(&self, plane: &Raster, blur: &Blur) -> Result<Raster> {
+        blur.run_cpu(plane, &mut Job { simd: self.simd, ..Job::new(&self.cancel) })
     }
 
     fn bounds(&self, plane: &Raster) -> Result<Option<Area>> {

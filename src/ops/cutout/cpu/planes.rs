@@ -143,10 +143,30 @@ impl Cpu {
     pub(super) fn morph_as<T: Integer>(&self, plane: &Raster, step: [i32; 2], what: Morphology) -> Result<Raster> {
         let mixed = T::from_level(MIXED.into());
         match what {
+            Morphology::Mean => self.mean_along::<T>(plane, step),
             Morphology::Erode => self.morph_by(plane, step, T::min),
             Morphology::Dilate => self.morph_by(plane, step, T::max),
             Morphology::Boundary => self.morph_by(plane, step, |own, other| if own == other { own } else { mixed }),
         }
+    }
+
+    /// A step is across or down, and not backwards.
+    fn mean_along<T: Integer>(&self, plane: &Raster, [across, down]: [i32; 2]) -> Result<Raster> {
+        let (source, across, down) = (Grid::<T>::of(plane), across as usize, down as usize);
+        let mean =
+            |before: T, own: T, after: T| T::from_level((before.level() + 2 * own.level() + after.level() + 2) / 4);
+        let mut result = Raster::for_overwrite(plane.shape());
+        self.fill_rows(&mut result, |y, row: &mut [T]| {
+            let own = source.row(y);
+            let [above, below] =
+                [y.wrapping_sub(down), y + down].map(|y| if y < source.height { source.row(y) } else { own });
+            let shift = across.min(source.width);
+            let (inner, after) = (source.width - shift, [&below[shift..], &own[source.width - shift..]].concat());
+            row[..shift].copy_from_slice(&own[..shift]);
+            row[shift..].copy_from_slice(&above[..inner]);
+            row.iter_mut().zip(own).zip(after).for_each(|((before, &own), after)| *before = mean(*before, own, after));
+        })?;
+        Ok(result)
     }
 
     fn morph_by<T: Integer>(&self, plane: &Raster, step: [i32; 2], pick: impl Fn(T, T) -> T + Sync) -> Result<Raster> {

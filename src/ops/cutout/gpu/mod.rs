@@ -7,7 +7,8 @@ use super::Connectivity;
 use super::coarse::{Cells, Solver};
 use super::cpu::{LINKS, TILE};
 use super::frame::Frame;
-use super::pipeline::{Layer, Morphology, Processor, Scene, Wisps};
+use super::key::KEY_VALUES;
+use super::pipeline::{Layer, Morphology, Outline, Processor, Scene, Wisps};
 use super::view::{View, coverage_shape, outline_width};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -43,14 +44,18 @@ fn check_layer(layer: &Layer<DeviceRaster>) -> Result<()> {
 
 pub struct Launcher {
     gpu: Gpu,
-    feather: Option<GpuRun>,
+    /// By the shape that each takes.
+    blurs: Vec<(Shape, GpuRun)>,
 }
 
 impl Launcher {
     /// Loads every kernel, so that none is loaded while the cutout is timed.
-    pub fn new(gpu: &Gpu, feather: Option<Blur>) -> Result<Self> {
+    pub fn new<'a>(gpu: &Gpu, blurs: impl Iterator<Item = &'a Blur>) -> Result<Self> {
         gpu.load_every_kernel(&MODULE)?;
-        Ok(Self { gpu: gpu.clone(), feather: feather.map(|blur| blur.prepare_gpu(gpu)).transpose()? })
+        Ok(Self {
+            gpu: gpu.clone(),
+            blurs: blurs.map(|blur| Ok((blur.shape, blur.prepare_gpu(gpu)?))).collect::<Result<_>>()?,
+        })
     }
 
     fn plane(&self, width: usize, height: usize, channels: Channels) -> Result<DeviceRaster> {
@@ -166,6 +171,29 @@ impl Processor for Launcher {
         Ok(labels)
     }
 
+    fn draw_trimap(
+        &self,
+        labels: &mut DeviceRaster,
+        nearby: &mut DeviceRaster,
+        outline: &Outline<DeviceRaster>,
+    ) -> Result<()> {
+        check_planes(outline.pixels, &[labels, nearby, outline.blurred])?;
+        assert!(outline.keys.is_none_or(|keys| keys.shape().depth.is_float() && keys.shape().width >= KEY_VALUES));
+        let keys = outline.keys.map_or(NO_IMAGE, DeviceRaster::image);
+        let [across, down] = outline.key_scale;
+        let arguments: [&dyn Argument; _] = [
+            &nearby.image(),
+            &outline.pixels.image(),
+            &outline.blurred.image(),
+            &outline.steepness,
+            &keys,
+            &across,
+            &down,
+        ];
+        // SAFETY: the planes have one size, but for the keys, which are read clamped.
+        unsafe { self.for_each_pixel("draw_trimap", labels, &arguments) }
+    }
+
     fn hard_layer(&self, pixels: DeviceRaster, labels: &DeviceRaster) -> Result<DeviceRaster> {
         check_planes(&pixels, &[labels])?;
         // SAFETY: both planes have one size.
@@ -220,9 +248,21 @@ impl Processor for Launcher {
         Ok(result)
     }
 
-    fn feathered(&self, coverage: &DeviceRaster, _: &Blur) -> Result<DeviceRaster> {
-        let unprepared = || Error::Internal("the feather was not prepared".into());
-        self.feather.as_ref().ok_or_else(unprepared)?.run(coverage, &mut Job::new(&Cancel::default()))
+    fn blurred(&self, plane: &DeviceRaster, blur: &Blur) -> Result<DeviceRaster> {
+        let unprepared = || Error::Internal("a blur was not prepared".into());
+        let (_, run) = self.blurs.iter().find(|(shape, _)| *shape == blur.shape).ok_or_else(unprepared)?;
+        run.run(plane, &mut Job::new(&Cancel::default()))
+    }
+
+    fn without_object(&self, input: &DeviceRaster, coverage: &DeviceRaster) -> Result<DeviceRaster> {
+        coverage.check_shape(coverage_shape(input.shape()))?;
+        let result = self.gpu.raster(input.shape().with_channels(Channels::Rgba))?;
+        let pictures = [&result, input, coverage].map(Picture::of);
+        // SAFETY: all three have one size.
+        unsafe {
+            self.for_each("weigh_background", input.shape().pixels(), &[&pictures[0], &pictures[1], &pictures[2]])
+        }?;
+        Ok(result)
     }
 
     fn bounds(&self, plane: &DeviceRaster) -> Result<Option<Area>> {
@@ -237,7 +277,14 @@ impl Processor for Launcher {
         check_layer(scene.layer)?;
         scene.coverage.check_shape(coverage_shape(scene.input.shape()))?;
         let result = self.gpu.raster(view.shape(scene.input.shape(), shown))?;
-        let background = view.background.map_or([0; 4], |[red, green, blue]| [red, green, blue, 1]);
+        let (shadow, drop) = scene.shadow.unzip();
+        shadow.iter().try_for_each(|shadow| shadow.check_shape(scene.coverage.shape()))?;
+        if let Some(behind) = scene.behind {
+            behind.check_shape(
+                scene.input.shape().with_channels(Channels::new(true, behind.shape().channels.has_alpha())),
+            )?;
+        }
+        let background = view.colour().map_or([0; 4], |[red, green, blue]| [red, green, blue, 1]);
         let arguments: [&dyn Argument; _] = [
             &Picture::of(&result),
             &shown,
@@ -247,9 +294,13 @@ impl Processor for Launcher {
             &Picture::of(scene.coverage),
             &(view.show as i32),
             &background,
+            &scene.behind.map_or(Picture::ABSENT, Picture::of),
+            &shadow.map_or(Picture::ABSENT, Picture::of),
+            &drop.unwrap_or(0).max(0),
+            &view.shadow,
             &outline_width(scene.input.shape()),
         ];
-        // SAFETY: `shown` lies within the input, whose size the coverage has, and the layer has its area's.
+        // SAFETY: `shown` lies within the input, whose size all planes have but the layer, which has its area's.
         unsafe { self.for_each("compose", result.shape().pixels(), &arguments) }?;
         Ok(result)
     }

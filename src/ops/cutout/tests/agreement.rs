@@ -14,9 +14,17 @@ const STROKES: &str = "keep 0.01 0.2,0.2 0.3,0.25; remove 0.02 0.6,0.6; hair 0.0
 fn cases() -> impl Strategy<Value = (Step, Raster)> {
     let any_of = |words: &'static [&'static str]| prop::sample::select(words);
     let words = [
-        any_of(&["rect=0,0,999,999", "rect=-1,-1,4,4", "rect=0.1,0.1,0.8,0.8"]),
+        any_of(&["rect=0,0,999,999", "rect=-1,-1,4,4", "rect=0.1,0.1,0.8,0.8", "rect=auto"]),
         any_of(&["edge=soft", "edge=hard", "connectivity=4", "rounds=1"]),
-        any_of(&["", "background=#80ff20", "show=mask", "show=tint", "show=outline"]),
+        any_of(&[
+            "",
+            "background=#80ff20",
+            "show=mask",
+            "show=tint",
+            "show=outline",
+            "background-blur=2 shadow=0.5",
+            "shadow=1",
+        ]),
         any_of(&["", "grow=3", "grow=-1 crop", "feather=2.5 crop"]),
     ];
     (words, any_of(&["", STROKES]), rasters(131, 67), any::<bool>()).prop_map(|(words, strokes, noise, is_noise)| {

@@ -97,7 +97,7 @@ proptest! {
 
     #[test]
     fn the_kernels_find_the_smallest_minimum_cut(case in cases(45)) {
-        check(&Launcher::new(gpu(), None).unwrap(), case);
+        check(&Launcher::new(gpu(), std::iter::empty()).unwrap(), case);
 crate::ops::testing::assert_no_faults();
     }
 }

@@ -3,8 +3,10 @@
 mod agreement;
 mod flow;
 mod guided;
+mod hair;
 mod shapes;
 mod strokes;
+mod subject;
 mod views;
 
 use crate::cancel::Cancel;

@@ -29,6 +29,36 @@ fn every_view_keeps_the_objects_colours() {
 }
 
 #[test]
+fn a_blurred_background_takes_no_colour_from_the_object() {
+    let result = shown("background-blur=6");
+    for (x, y) in places(&result) {
+        let colour = if square(x, y) { RED } else { BLUE };
+        assert!(
+            pixel(&result, x, y)
+                .into_iter()
+                .zip(colour)
+                .all(|(found, wanted)| (f64::from(found) - wanted).abs() <= 4.0)
+        );
+    }
+}
+
+#[test]
+fn a_picture_behind_covers_the_frame_with_its_middle() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(file.path(), "P2 9 1 255 0 0 0 90 90 90 0 0 0\n").unwrap();
+    let result = shown(&format!("background-image='{}'", file.path().display()));
+    assert!(places(&result).all(|(x, y)| square(x, y) || pixel(&result, x, y) == [90; 3]));
+}
+
+#[test]
+fn a_shadow_falls_below_the_object_and_is_the_same_on_a_colour_as_on_nothing() {
+    let [clear, on_white, cropped] = ["shadow=0.5", "shadow=0.5 background=white", "shadow=0.5 crop"].map(shown);
+    assert!(on_white.sample(50, 60, 0) < 200 && on_white.sample(50, 60, 0) < on_white.sample(50, 19, 0));
+    assert_eq!((pixel(&on_white, 5, 5), cropped.shape().size()), (vec![255; 3], [44, 44]));
+    assert_eq!(*clear.converted(Channels::Rgb, Depth::U8), on_white);
+}
+
+#[test]
 fn growing_moves_the_edge_by_about_that_distance() {
     for grow in [1, 2, 5, 17] {
         let mask = shown(&format!("show=mask grow={grow}"));
