@@ -95,7 +95,10 @@ template <class T, bool SMOOTH> DEVICE Sum<T> smoothed_at(const Image& input, co
         }
         return shifted((sums[0] + 2 * sums[1]) + sums[2], 4);
     } else {
-        return sample_or_zero<T>(input, columns.at[1], rows.at[1]);
+        Sum<T> level = sample_or_zero<T>(input, columns.at[1], rows.at[1]);
+        // NVRTC 11.8 turns sums of narrow samples into dot products, and gets the 7-tap one wrong. This hides their width.
+        if constexpr (!IS_FLOAT<T>) asm("" : "+r"(level));
+        return level;
     }
 }
 

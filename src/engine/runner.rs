@@ -300,7 +300,7 @@ fn clocked<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ops::testing::{assert_same, gpu, noise, on_cpu, step};
+    use crate::ops::testing::{affordable, assert_same, gpu, noise, on_cpu, step};
     use crate::raster::{Channels, Depth};
 
     fn picture(width: usize, height: usize) -> Arc<Raster> {
@@ -339,7 +339,8 @@ mod tests {
     #[test]
     fn a_round_trip_in_strips_gives_the_same_bytes_and_leaves_its_source() {
         for words in ["blur", "blur sigma=9 border=wrap", "blur sigma=130"] {
-            let (mut runner, source, cancel) = (Runner::gpu(gpu().clone()), picture(193, 301), Cancel::default());
+            let (mut runner, source, cancel) =
+                (Runner::gpu(gpu().clone()), picture(affordable(19, 1931), affordable(101, 1501)), Cancel::default());
             let on_cpu = |words| Runner::cpu().run(&source, &[step(words)], &cancel).unwrap().raster;
             assert!(
                 runner.run_overlapped(&source, &[step(words)]).unwrap().unwrap().raster == on_cpu(words),

@@ -23,13 +23,13 @@ pub trait Driver: Send + Sync {
     unsafe fn free(&self, address: u64);
 
     /// # Safety
-    /// The bytes must lie in one allocation.
-    unsafe fn clear(&self, address: u64, bytes: usize) -> Result<()>;
+    /// The rows must lie in one allocation.
+    unsafe fn clear(&self, rows: Rows) -> Result<()>;
 
     /// Sends a table, without waiting for earlier work.
     ///
     /// # Safety
-    /// As for `clear`, and `bytes` must not be pinned.
+    /// The bytes must lie in one allocation, and `bytes` must not be pinned.
     unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()>;
 
     /// Sends tight rows, and waits.

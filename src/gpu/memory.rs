@@ -46,7 +46,7 @@ impl<T: Pod> Buffer<T> {
 
     pub fn clear(&mut self) -> Result<()> {
         // SAFETY: these are the buffer's own bytes.
-        unsafe { self.driver.clear(self.address, self.length * size_of::<T>()) }
+        unsafe { self.driver.clear(Rows::single(self.address, self.length * size_of::<T>())) }
     }
 
     /// For tables, and not for a raster's samples. Panics if `items` is longer than the buffer.
@@ -158,7 +158,20 @@ impl Gpu {
             None => {
                 // So that the pool is never the reason for running out of memory.
                 pool.clear();
-                self.buffer(length)?
+                let buffer = self.buffer(length)?;
+                // Kernels take in the padding with the last pixels, and may branch on it.
+                let row_bytes = shape.row_bytes();
+                if row_bytes < pitch {
+                    let padding = Rows {
+                        address: buffer.address + row_bytes as u64,
+                        pitch,
+                        row_bytes: pitch - row_bytes,
+                        count: shape.height,
+                    };
+                    // SAFETY: these are the ends of the buffer's own rows.
+                    unsafe { self.driver.clear(padding) }?;
+                }
+                buffer
             }
         };
         Ok(DeviceRaster { shape, pitch, buffer: Some(buffer), pool: self.pool.clone() })

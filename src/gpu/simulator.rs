@@ -48,8 +48,9 @@ impl Driver for Simulator {
         lock(&self.machine).free(address);
     }
 
-    unsafe fn clear(&self, address: u64, bytes: usize) -> Result<()> {
-        lock(&self.machine).write(address, &vec![0; bytes])
+    unsafe fn clear(&self, rows: Rows) -> Result<()> {
+        let zeros = vec![0; rows.row_bytes];
+        starts(rows).try_for_each(|at| lock(&self.machine).write(at, &zeros))
     }
 
     unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {

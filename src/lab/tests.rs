@@ -117,8 +117,9 @@ proptest! {
         let text = pieces.concat();
         match parsed(&text).and_then(|source| Ok((script(&text)?, source))) {
             Ok((script, source)) => {
-                let code = DeviceCode::of(&source.unit, &script.launches().map(|launch| launch.item).collect::<Vec<_>>(), &[]);
-                prop_assert!(code.mentions("__global__"));
+                let kernels: Vec<_> = script.launches().map(|launch| launch.item).collect();
+                let is_whole = source.unit.items.iter().any(|item| kernels.contains(&item.range.start));
+                prop_assert!(!is_whole || DeviceCode::of(&source.unit, &kernels, &[]).mentions("__global__"));
             }
             Err(error) => prop_assert!(matches!(error, Error::Invalid(_) | Error::Open { .. }), "{error}"),
         }

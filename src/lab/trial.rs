@@ -447,9 +447,9 @@ fn first_that_works<T>(mut attempt: impl FnMut(usize) -> Result<T>) -> Result<T>
 /// Faults with a line come first, and then what the pictures show. Where both tell of one fault, the pictures say more.
 fn merged(seen: Vec<Finding>, mut diagnosed: Vec<Finding>) -> Vec<Finding> {
     let (mut findings, plain): (Vec<_>, Vec<_>) = seen.into_iter().partition(|finding| finding.line.is_some());
-    // After such a fault, the picture's own defects are its consequences.
+    // After such a fault, a wrong border is its consequence and no rule.
     let is_explained = !findings.is_empty();
-    diagnosed.retain(|finding| is_fault(finding) || !is_explained);
+    diagnosed.retain(|finding| !is_explained || is_fault(finding) && finding.kind != "border");
     for fault in plain {
         match diagnosed.iter_mut().find(|known| known.is_like(&fault)) {
             Some(known) => known.is_misbehaviour = true,

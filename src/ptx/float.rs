@@ -216,7 +216,9 @@ mod tests {
         #[test]
         fn directed_rounding_gives_the_neighbours(a in prop::num::f32::ANY, b in prop::num::f32::ANY) {
             let exact = f64::from(a) * f64::from(b);
-            prop_assume!(!exact.is_nan());
+            if exact.is_nan() {
+                return Ok(());
+            }
             let product = |rounding| f32::from_bits(Format::SINGLE.multiply(a.into(), b.into(), rounding) as u32);
             let (below, above) = (product(Down), product(Up));
             prop_assert!(f64::from(below) <= exact && exact <= f64::from(above));

@@ -167,18 +167,41 @@ pub fn scalar(lane: impl Fn(u64, u64, u64, u64) -> u64 + Send + Sync + 'static) 
 
 #[inline(always)]
 fn each_lane([a, b, c, d]: [&Lanes; 4], to: &mut Lanes, lane: impl Fn(u64, u64, u64, u64) -> u64) {
-    for index in 0..WARP {
-        to[index] = lane(a[index], b[index], c[index], d[index]);
+    for_all_lanes(
+        #[inline(always)]
+        |index| to[index] = lane(a[index], b[index], c[index], d[index]),
+    );
+}
+
+/// Test builds do not inline the standard library's iterators, which would then take most of the time.
+#[inline(always)]
+pub fn for_all_lanes(mut work: impl FnMut(usize)) {
+    let mut lane = 0;
+    while lane < WARP {
+        work(lane);
+        lane += 1;
+    }
+}
+
+pub struct SetLanes(Mask);
+
+impl Iterator for SetLanes {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.0 == 0 {
+            return None;
+        }
+        let lane = self.0.trailing_zeros() as usize % WARP;
+        self.0 &= self.0 - 1;
+        Some(lane)
     }
 }
 
 #[inline(always)]
-pub fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then_some(mask.trailing_zeros() as usize % WARP);
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
+pub fn lanes(mask: Mask) -> SetLanes {
+    SetLanes(mask)
 }
 
 impl Program {

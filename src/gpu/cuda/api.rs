@@ -122,6 +122,7 @@ functions! {
     cuMemFree_v2(address: u64);
     cuMemAllocAsync(address: &mut u64, bytes: usize, stream: Handle);
     cuMemFreeAsync(address: u64, stream: Handle);
+    cuMemsetD2D8Async(address: u64, pitch: usize, value: u8, row_bytes: usize, rows: usize, stream: Handle);
     cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: Handle);
     cuMemcpyHtoDAsync_v2(address: u64, from: *const u8, bytes: usize, stream: Handle);
     cuMemcpy2DAsync_v2(copy: &Copy2d, stream: Handle);

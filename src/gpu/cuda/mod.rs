@@ -89,9 +89,14 @@ impl Driver for Card {
         });
     }
 
-    unsafe fn clear(&self, address: u64, bytes: usize) -> Result<()> {
+    unsafe fn clear(&self, Rows { address, pitch, row_bytes, count }: Rows) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.api()?.cuMemsetD8Async(address, 0, bytes, self.stream.handle) }
+        unsafe {
+            match count {
+                1 => self.api()?.cuMemsetD8Async(address, 0, row_bytes, self.stream.handle),
+                _ => self.api()?.cuMemsetD2D8Async(address, pitch, 0, row_bytes, count, self.stream.handle),
+            }
+        }
     }
 
     unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {

@@ -183,7 +183,7 @@ impl Parser<'_> {
             let at = self.at;
             operand = if self.eat("(") {
                 Expression::Call(operand.into(), self.list(")", Self::assignment)?)
-            } else if matches!(operand, Expression::Name(_) | Expression::New(..)) && !self.in_angles && self.eat("{") {
+            } else if matches!(operand, Expression::Name(_) | Expression::New(..)) && self.eat("{") {
                 Expression::Call(operand.into(), self.list("}", Self::assignment)?)
             } else if self.eat("[") {
                 Expression::Index(operand.into(), self.list("]", Self::expression)?.pop()?.into())

@@ -3,7 +3,7 @@ use proptest::sample::select;
 
 use crate::ops::testing::reference::{Plane, bell};
 use crate::ops::testing::{
-    assert_same, assert_within, borders, noise, on_cpu, on_gpu, rasters, seeded, step, wild_rasters,
+    affordable, assert_same, assert_within, borders, noise, on_cpu, on_gpu, rasters, seeded, step, wild_rasters,
 };
 use crate::raster::{Channels, Depth, Shape};
 
@@ -48,7 +48,7 @@ proptest! {
 
     #[test]
     fn the_kernels_agree(
-        input in wild_rasters(1200, 50), sigma1 in 0.1..4.0, sigma2 in prop_oneof![4 => 0.1..9.0, 1 => 9.0..250.0], octave in 0..3,
+        input in wild_rasters(affordable(500, 1200), affordable(20, 50)), sigma1 in 0.1..4.0, sigma2 in prop_oneof![4 => 0.1..9.0, 1 => 9.0..250.0], octave in 0..3,
         show in select(&["abs", "signed", "points", "pyramid"]), border in borders(),
     ) {
         let step = step(&format!("dog sigma1={sigma1} sigma2={sigma2} gain=2.3 octave={octave} show={show} border={border}"));

@@ -24,7 +24,9 @@ proptest! {
     }
 
     #[test]
-    fn the_kernels_agree(input in wild_rasters(300, 70), radius in select(&[1, 1, 2, 2, 3, 9, 50]), border in borders()) {
+    fn the_kernels_agree(
+        input in wild_rasters(affordable(70, 300), affordable(10, 70)), radius in select(vec![1, 1, 2, 2, 3, affordable(4, 9), affordable(7, 50)]),
+        border in borders()) {
         let step = step(&format!("median radius={radius} border={border}"));
         assert_same(&on_gpu(&step, &input), &on_cpu(&step, &input), "GPU");
     }

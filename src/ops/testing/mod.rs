@@ -87,11 +87,20 @@ pub fn on_cpu(step: &Step, input: &Raster) -> Raster {
     best
 }
 
+fn is_on_card() -> bool {
+    std::env::var_os("DIPTYCH_TEST_CARD").is_some()
+}
+
+/// A size or a count that the simulator can afford, or the one for a card.
+pub fn affordable<T>(simulated: T, on_card: T) -> T {
+    if is_on_card() { on_card } else { simulated }
+}
+
 /// The simulator with its checks on, or with `DIPTYCH_TEST_CARD` set, the card.
 pub fn gpu() -> &'static Gpu {
     static CARD: LazyLock<Gpu> = LazyLock::new(|| Gpu::start().unwrap());
     thread_local!(static SIMULATOR: &'static Gpu = Box::leak(Box::new(Gpu::simulator(Machine::with_checks()))));
-    if std::env::var_os("DIPTYCH_TEST_CARD").is_some() { &CARD } else { SIMULATOR.with(|simulator| *simulator) }
+    if is_on_card() { &CARD } else { SIMULATOR.with(|simulator| *simulator) }
 }
 
 /// Of what this test has run on the simulator so far.

@@ -53,7 +53,12 @@ impl Shadows {
 
     #[inline(always)]
     pub fn compute(&mut self, step: &Step, formula: &Formula, registers: &Registers) {
-        let doubtful = step.instruction.from.iter().fold(0, |all, &slot| all | self.lanes[slot]) & step.active;
+        let doubtful = step.active
+            & match step.instruction.from[..] {
+                [a] => self.lanes[a],
+                [a, b] => self.lanes[a] | self.lanes[b],
+                ref more => more.iter().fold(0, |all, &slot| all | self.lanes[slot]),
+            };
         if doubtful != 0 {
             self.probe(step, formula, registers, doubtful);
         }

@@ -132,12 +132,15 @@ fn part(word: Type, bits: u32) -> Width {
 
 fn dot_product<const PARTS: u32>(first: Type, second: Type, skipped: u32) -> Formula {
     let (first, second) = (part(first, 32 / PARTS), part(second, 8));
-    vector(move |a, b, mut sum, _| {
-        for index in 0..PARTS {
-            let (a, b) = (first.extend(a >> (32 / PARTS * index)), second.extend(b >> (skipped + 8 * index)));
-            sum = sum.wrapping_add((a & 0xffff_ffff) * (b & 0xffff_ffff));
-        }
-        sum
+    vector(move |a, b, sum, _| {
+        let product = |index: u32| match index < PARTS {
+            true => {
+                (first.extend(a >> (32 / PARTS * index)) & 0xffff_ffff)
+                    * (second.extend(b >> (skipped + 8 * index)) & 0xffff_ffff)
+            }
+            false => 0,
+        };
+        sum.wrapping_add(product(0)).wrapping_add(product(1)).wrapping_add(product(2)).wrapping_add(product(3))
     })
 }
 

@@ -4,7 +4,7 @@ use super::block::Block;
 use super::{Fault, Launch, Observer, Step};
 use crate::error::Result;
 use crate::ptx::memory::{Place, address};
-use crate::ptx::program::{Access, Action, Lanes, Update, WARP, lanes};
+use crate::ptx::program::{Access, Action, Lanes, Update, WARP, for_all_lanes, lanes};
 use crate::ptx::types::Space;
 
 #[inline(always)]
@@ -69,6 +69,10 @@ impl Home<'_> {
         offset >= 0 && offset as u64 + bytes as u64 <= self.bytes as u64
     }
 
+    fn allows(&self, action: &Action) -> bool {
+        matches!(action, Action::Load(_)) || !matches!(self.start, Place::Parameter(_))
+    }
+
     fn story(&self, verb: &str, bytes: usize, fault: Fault) -> String {
         let what = match (self.start, self.name) {
             (Place::Global(..), "") => "a buffer".into(),
@@ -96,16 +100,15 @@ impl<O: Observer> Block<'_, O> {
         // Shared addresses are 32 bits wide, whatever register holds them.
         let mask = if access.space == Some(Space::Shared) { 0xffff_ffff } else { access.address_mask };
         let mut addresses: Lanes = [0; WARP];
-        for lane in 0..WARP {
-            addresses[lane] = bases[lane].wrapping_add_signed(access.offset) & mask;
-        }
+        for_all_lanes(
+            #[inline(always)]
+            |lane| addresses[lane] = bases[lane].wrapping_add_signed(access.offset) & mask,
+        );
         let mut places = [Place::Nowhere; WARP];
         // Nearly always, all lanes stay in the first one's buffer.
         let first = addresses[step.active.trailing_zeros() as usize];
         let mut strays = step.active;
-        if let Some(home) =
-            self.launch.home(first, access.space).filter(|home| !matches!(home.start, Place::Parameter(_)))
-        {
+        if let Some(home) = self.launch.home(first, access.space).filter(|home| home.allows(&step.instruction.action)) {
             let start = first.wrapping_sub(home.offset as u64);
             for lane in lanes(step.active) {
                 let offset = addresses[lane].wrapping_sub(start) as i64;
@@ -125,8 +128,7 @@ impl<O: Observer> Block<'_, O> {
     #[inline(never)]
     fn stray(&mut self, step: &Step, access: &Access, lane: usize, at: u64) -> Result<Place> {
         let (bytes, reads) = (access.bytes(), matches!(step.instruction.action, Action::Load(_)));
-        let home =
-            self.launch.home(at, access.space).filter(|home| reads || !matches!(home.start, Place::Parameter(_)));
+        let home = self.launch.home(at, access.space).filter(|home| home.allows(&step.instruction.action));
         let fault = match home {
             Some(home) if !home.holds(home.offset, bytes) => Fault::OutOfBounds,
             Some(_) if !at.is_multiple_of(bytes as u64) => Fault::Misaligned,

@@ -1,6 +1,6 @@
 //! A warp's registers, and which of its lanes run next.
 
-use crate::ptx::program::{Lanes, Mask, Slot, lanes};
+use crate::ptx::program::{Lanes, Mask, Slot, for_all_lanes, lanes};
 
 /// Boxed, so that a result is swapped into place and not copied.
 #[expect(clippy::vec_box)]
@@ -10,16 +10,23 @@ impl Registers {
     /// The last repeats, for a formula that takes fewer than four.
     #[inline(always)]
     pub fn operands(&self, from: &[Slot]) -> [&Lanes; 4] {
-        let operand = |index: usize| &*self.0[from[index.min(from.len() - 1)]];
-        [operand(0), operand(1), operand(2), operand(3)]
+        let registers = &self.0[..];
+        let [a, b, c, d] = match *from {
+            [a] => [a; 4],
+            [a, b] => [a, b, b, b],
+            [a, b, c] => [a, b, c, c],
+            _ => [from[0], from[1], from[2], from[3]],
+        };
+        [&registers[a], &registers[b], &registers[c], &registers[d]]
     }
 
     #[inline(always)]
     pub(super) fn truths(&self, predicate: Slot) -> Mask {
         let (values, mut mask) = (&*self.0[predicate], 0);
-        for (lane, value) in values.iter().enumerate() {
-            mask |= (*value as Mask & 1) << lane;
-        }
+        for_all_lanes(
+            #[inline(always)]
+            |lane| mask |= (values[lane] as Mask & 1) << lane,
+        );
         mask
     }
 

@@ -12,7 +12,7 @@ use crate::ops::cutout::cpu::Cpu;
 use crate::ops::cutout::frame::Frame;
 use crate::ops::cutout::gpu::Launcher;
 use crate::ops::cutout::pipeline::Processor;
-use crate::ops::testing::{gpu, noise, seeded};
+use crate::ops::testing::{affordable, assert_no_faults, gpu, noise, seeded};
 use crate::raster::Area;
 use crate::raster::{Channels, Depth, Shape};
 
@@ -94,10 +94,14 @@ proptest! {
     fn the_cpu_finds_the_smallest_minimum_cut(case in cases(20)) {
         check(&Cpu { cancel: Cancel::default(), simd: Level::best() }, case);
     }
+}
+
+proptest! {
+    #![proptest_config(seeded(affordable(12, 120)))]
 
     #[test]
-    fn the_kernels_find_the_smallest_minimum_cut(case in cases(45)) {
+    fn the_kernels_find_the_smallest_minimum_cut(case in cases(affordable(14, 45))) {
         check(&Launcher::new(gpu(), std::iter::empty()).unwrap(), case);
-crate::ops::testing::assert_no_faults();
+        assert_no_faults();
     }
 }

@@ -71,6 +71,7 @@ fn an_empty_map_or_a_flat_picture_is_nothing_to_cut() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn the_kernels_agree_on_a_map() {
     let (picture, disc) = (mottled(SIDE, SIDE), |x, y| from_middle(SIDE, x, y) < 220.0);
     for strokes in ["", "remove 0.01 0.7,0.5"] {
