@@ -58,6 +58,17 @@ pub fn difference(reference: &Raster, other: &Raster, tolerance: Tolerance) -> O
     })
 }
 
+/// For each pixel, whether it differs by more than the tolerance. `None` when the sizes differ.
+pub fn differing_pixels(reference: &Raster, other: &Raster, tolerance: Tolerance) -> Option<Vec<bool>> {
+    let [reference, other] = alike(reference, other)?;
+    let (Shape { width, channels, depth, .. }, pixels) = (reference.shape(), reference.shape().pixels());
+    let differs = |at: usize, channel| {
+        let [expected, found] = [&reference, &other].map(|raster| raster.value(at % width, at / width, channel));
+        tolerance.at(depth)(distance(expected, found), expected)
+    };
+    Some((0..pixels).into_par_iter().map(|at| (0..channels.count()).any(|channel| differs(at, channel))).collect())
+}
+
 /// A few words, such as "identical" or "312 pixels differ".
 pub fn verdict(difference: Option<&Difference>, tolerance: Tolerance) -> String {
     let Some(found) = difference else { return "the sizes differ".into() };
@@ -144,6 +155,7 @@ mod tests {
         assert_eq!((found.differing_pixels, found.max_difference, found.worst), (2, 4.0, Some((1, 0))));
         assert!((found.psnr.unwrap() - 41.976).abs() < 1e-3);
         assert_eq!(verdict(Some(&found), Tolerance::levels(1)), "2 pixels differ by more than one level");
+        assert_eq!(differing_pixels(&first, &second, Tolerance::levels(1)).unwrap(), [false, true, true, false]);
         let map = difference_map(&first, &second, 1.0).unwrap();
         assert!(map.sample(0, 0, 2) > 100 && map.bytes()[9..] == [0; 3]);
     }

@@ -10,7 +10,7 @@ mod tolerance;
 use std::borrow::Cow;
 
 pub use diagnosis::{Finding, counted, diagnose};
-pub use difference::{Difference, difference, difference_map, heat, verdict};
+pub use difference::{Difference, difference, difference_map, differing_pixels, heat, verdict};
 pub use filter::Filter;
 pub use pattern::pattern;
 pub use ssim::ssim;

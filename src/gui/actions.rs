@@ -23,6 +23,7 @@ pub fn can(command: Command, cx: &AppContext) -> bool {
         Command::ClearSteps => !work.chain().links.is_empty() && cx.export.is_none(),
         Command::Walk(_) => work.place.is_some(),
         Command::Pin => cx.compute.processors.result().is_some(),
+        Command::Simulate => cx.compute.processors.card.is_err() && !cx.compute.processors.is_starting(),
         Command::WorstPixel => cx.comparison.worst().is_some(),
         Command::MoveWipe(_) => cx.view.mode == Mode::Wipe,
         Command::Sweep => work.picture().is_some() && !work.steps().is_empty(),
@@ -37,6 +38,7 @@ pub fn is_on(command: Command, cx: &AppContext) -> bool {
         Command::Show(mode) => cx.view.mode == mode,
         Command::Crop => cx.tool() == Tool::Rectangle && cx.work.tuned_link().is_some_and(Link::can_turn),
         Command::Inspector => cx.preferences.inspector,
+        Command::Simulate => cx.compute.processors.is_simulating(),
         _ => false,
     }
 }
@@ -104,6 +106,10 @@ pub fn perform(command: Command, cx: &AppContext) {
                 let name = cx.work.document.name.clone();
                 cx.send(ViewChange::Pin(Snapshot { image, name, steps: cx.shown_steps() }));
             }
+        }
+        Command::Simulate => {
+            cx.send(ComputeRequest::Simulate(!is_on(command, cx)));
+            cx.send(ViewChange::UsualPanes);
         }
         Command::CompareWithFile => cx.send(Purpose::Compare(0)),
         Command::WorstPixel => cx.send(ViewerRequest::GoToWorstPixel),

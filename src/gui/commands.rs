@@ -42,6 +42,7 @@ pub enum Command {
     Show(Mode),
     MoveWipe(f32),
     Pin,
+    Simulate,
     CompareWithFile,
     WorstPixel,
     Help,
@@ -156,6 +157,7 @@ pub static MENUS: [Menu; 5] = [
             ],
             &[
                 keyed(Command::Pin, "Pin this result", PLAIN, Key::P),
+                keyless(Command::Simulate, "Run the simulator beside the CPU"),
                 keyless(Command::CompareWithFile, "Compare with a file…"),
                 keyed(Command::Sweep, "Time over sizes…", PLAIN, Key::T),
             ],

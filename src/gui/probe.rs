@@ -14,7 +14,11 @@ pub(super) fn is_busy(App { cx, viewer, steps, inspector, files, .. }: &App) -> 
     let processors = &cx.compute.processors;
     processors.is_working()
         || processors.is_starting()
-        || cx.compute.kernel.as_ref().is_some_and(|kernel| kernel.is_working())
+        || cx
+            .compute
+            .kernel
+            .as_ref()
+            .is_some_and(|kernel| kernel.is_working() || kernel.inquiry.is_busy() || kernel.is_installing())
         || cx.export.as_ref().map_or(steps.is_busy(), |export| export.is_busy())
         || (cx.panes.is_some() && (viewer.canvas.is_busy() || cx.comparison.is_busy()))
         || (cx.preferences.inspector && inspector.histogram.counted.is_running())

@@ -57,6 +57,23 @@ pub fn count(number: u64) -> String {
     if number < 1000 { number.to_string() } else { format!("{},{:03}", count(number / 1000), number % 1000) }
 }
 
+/// Such as "1 pixel" or "2,400 pixels".
+pub fn counted(number: usize, thing: &str) -> String {
+    format!("{} {thing}{}", count(number as u64), if number == 1 { "" } else { "s" })
+}
+
+/// Such as "blur.cu, line 18".
+pub fn place(file: &str, line: u32) -> String {
+    format!("{}, line {line}", file_name(file.as_ref()))
+}
+
+/// Such as "thread (0, 4) of block (2, 1)". The third index is left out where it is 0.
+pub fn thread(thread: [usize; 3], block: [usize; 3]) -> String {
+    let [thread, block] =
+        [thread, block].map(|[x, y, z]| if z == 0 { format!("({x}, {y})") } else { format!("({x}, {y}, {z})") });
+    format!("thread {thread} of block {block}")
+}
+
 pub fn capitalised(text: impl Display) -> String {
     let text = text.to_string();
     let mut letters = text.chars();

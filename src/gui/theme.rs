@@ -20,6 +20,10 @@ pub const SMALL_TEXT: f32 = 11.5;
 pub const VEIL: Color32 = Color32::from_black_alpha(150);
 pub const TAG: Color32 = Color32::from_black_alpha(190);
 pub const MARK: Color32 = Color32::WHITE;
+/// For a finding's pixels, a traced pixel's block, and the pixels that it came from.
+pub const FAULT: Color32 = rgb(0xff4570);
+pub const BLOCK: Color32 = rgb(0x3fc6ff);
+pub const READ: Color32 = rgb(0xffd23f);
 
 pub struct Palette {
     pub viewer: Color32,

@@ -90,6 +90,15 @@ pub fn note(text: impl Into<String>) -> RichText {
     RichText::new(text).small().weak()
 }
 
+/// A line of a program, or what one has printed.
+pub fn code(text: impl Into<String>) -> RichText {
+    RichText::new(text).font(FontId::monospace(SMALL_TEXT - 0.5))
+}
+
+pub fn wrapped(ui: &mut Ui, text: impl Into<WidgetText>) -> Response {
+    ui.add(Label::new(text).wrap())
+}
+
 /// Cut short to fit, with the whole of it in a tooltip.
 pub fn one_line(ui: &mut Ui, text: impl Into<WidgetText>) -> Response {
     ui.add(Label::new(text).truncate())

@@ -21,6 +21,9 @@ pub struct Finding {
     /// Those at fault, if it was found on the picture that is shown.
     #[serde(skip)]
     pub(super) threads: Option<ptx::Threads>,
+    /// Whether it was found only on a picture of an awkward size.
+    #[serde(skip)]
+    pub(super) is_at_another_size: bool,
     /// Whether it comes from how the kernel ran, as against from comparing pictures.
     #[serde(skip)]
     pub is_misbehaviour: bool,

@@ -41,14 +41,15 @@ pub use self::cpp::Options as CompilerOptions;
 pub use self::directives::Against;
 pub use self::finding::Finding;
 pub use self::installation::{LIBRARY_VARIABLE, OFFER, fetch_compiler};
-pub use self::judgement::Comparison;
-pub use self::planning::{Call, sides_text};
+pub use self::judgement::{Comparison, is_fault};
+pub use self::planning::{Call, Launched, sides_text};
 use self::protocol::Question;
 #[cfg(test)]
 pub use self::reference::test_picture;
 pub use self::simulation::{Inspector, Trace};
 pub use self::source::{Options, Source};
 use crate::cancel::Cancel;
+use crate::compare::{Tolerance, differing_pixels};
 use crate::error::{Error, Result};
 use crate::gpu::{self, Device};
 use crate::raster::Raster;
@@ -81,7 +82,6 @@ pub struct Experiment<'a> {
     pub wants_inspector: bool,
 }
 
-#[allow(dead_code)]
 pub struct Trial {
     /// What the kernel got.
     pub input: Arc<Raster>,
@@ -118,6 +118,20 @@ impl Trial {
     pub fn is_right(&self) -> bool {
         !self.findings.iter().any(judgement::is_fault)
             && self.comparison.as_ref().is_none_or(|comparison| comparison.reference.was_found || comparison.matches())
+    }
+
+    /// For each pixel, whether one of its findings bears on it. `None` if that cannot be told from this picture.
+    pub fn marks(&self, finding: &Finding) -> Result<Option<Vec<bool>>> {
+        Ok(match (&self.inspector, &self.comparison) {
+            _ if finding.is_at_another_size => None,
+            (Some(inspector), _) if finding.line.is_some() => inspector.marks(finding)?,
+            _ if finding.kind == "unwritten" && self.unwritten.contains(&true) => Some(self.unwritten.clone()),
+            (_, Some(comparison)) => {
+                let tolerance = if comparison.matches() { Tolerance::default() } else { comparison.tolerance };
+                differing_pixels(&comparison.reference.raster, &self.raster, tolerance)
+            }
+            _ => None,
+        })
     }
 }
 

@@ -25,6 +25,8 @@ pub struct Call {
     /// Each picture's name, size and layout.
     pub inputs: Vec<String>,
     pub output: String,
+    /// The first input's and the output's, such as `rgb8`.
+    pub layouts: [Option<String>; 2],
     /// Each as the line that would state it, such as `argument radius 1`.
     pub guesses: Vec<String>,
     /// The names of those that had nothing to go by.
@@ -310,6 +312,7 @@ impl Planner<'_> {
                 lines.join(" and ")
             )));
         }
+        call.layouts = [plan.inputs.first(), Some(&output)].map(|port| Some(port?.format.to_string()));
         call.inputs = plan.inputs.iter().map(|port| format!("{}: {port}", self.name_of(port.buffer))).collect();
         for action in &actions {
             match action {

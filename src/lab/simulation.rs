@@ -90,6 +90,15 @@ impl Inspector {
             .collect())
     }
 
+    /// For each pixel, a number that it shares with those that the same block wrote, or 0 if none did.
+    pub fn blocks(&self) -> Result<Vec<u32>> {
+        let staged = lock(&self.staged);
+        with_machine(&staged, |machine| {
+            let block = |writer| machine.block_threads(writer).map_or(0, |threads| threads.start);
+            Ok(self.writers(&staged, machine)?.into_iter().map(block).collect())
+        })
+    }
+
     /// None if no thread wrote it.
     pub fn trace(&self, pixel: [usize; 2], cancel: &Cancel) -> Result<Option<Trace>> {
         let ([width, height], staged) = (self.output.size, lock(&self.staged));
@@ -128,7 +137,6 @@ impl Inspector {
     }
 
     /// For each pixel, whether a thread at fault wrote it, or if none wrote any, a thread of the same block.
-    #[allow(dead_code)]
     pub fn marks(&self, finding: &Finding) -> Result<Option<Vec<bool>>> {
         let (Some(threads), staged) = (&finding.threads, lock(&self.staged)) else { return Ok(None) };
         with_machine(&staged, |machine| {

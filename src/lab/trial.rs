@@ -183,6 +183,7 @@ impl Lab {
                     findings.push(Finding {
                         text: format!("On a picture of {}×{}: {}", size[0], size[1], finding.text),
                         threads: None,
+                        is_at_another_size: true,
                         ..finding
                     });
                 }

@@ -65,6 +65,11 @@ pub struct Probe {
 }
 
 impl Probe {
+    /// What went into the last step.
+    pub fn input(&self) -> &Arc<Raster> {
+        &self.input
+    }
+
     pub fn at(&self, [x, y]: [usize; 2]) -> Vec<(&'static str, f64)> {
         catch_panic(|| Ok(self.plan.probe(&self.input, x, y))).unwrap_or_default()
     }
@@ -93,6 +98,9 @@ struct Activity {
     /// From when a newer request may cancel it.
     yields_at: Option<Instant>,
     computing: bool,
+    /// The serial numbers of the last request that was submitted, and of the last that was done with.
+    submitted: u64,
+    answered: u64,
 }
 
 #[derive(Clone, Default)]
@@ -101,6 +109,11 @@ struct Shared(Arc<Mutex<Activity>>);
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, Activity> {
         lock(&self.0)
+    }
+
+    fn is_owing(&self) -> bool {
+        let activity = self.lock();
+        activity.answered < activity.submitted
     }
 }
 
@@ -111,6 +124,8 @@ pub struct Worker {
     /// The latest request's serial number, and the means to cancel it.
     serial: u64,
     cancel: Cancel,
+    /// The simulator needs the CPU's cores, so it gives way to a newer request at once.
+    is_simulator: bool,
 }
 
 impl Worker {
@@ -119,7 +134,8 @@ impl Worker {
     }
 
     /// A second processor, whose runners are for the full size and for drafts. It holds its own
-    /// CPU work back for a moment while `cpu` computes, so as not to spoil that one's time.
+    /// CPU work back for a moment while `cpu` computes, so as not to spoil that one's time. The simulator
+    /// waits until `cpu` has finished.
     pub fn beside(cpu: &Self, runners: [Runner; 2], wake: &Wake) -> Self {
         Self::start("gpu", runners, Some(cpu.activity.clone()), wake)
     }
@@ -128,6 +144,7 @@ impl Worker {
         let (requests, inbox) = channel();
         let (outbox, reports) = channel();
         let activity = Shared::default();
+        let is_simulator = full.is_simulator();
         let thread = WorkerThread {
             full,
             small,
@@ -142,12 +159,13 @@ impl Worker {
         };
         // Like `thread::spawn`, which has no way to give a name.
         std::thread::Builder::new().name(name.into()).spawn(|| thread.serve()).expect("a thread can be started");
-        Self { requests, reports, activity, serial: 0, cancel: Cancel::default() }
+        Self { requests, reports, activity, serial: 0, cancel: Cancel::default(), is_simulator }
     }
 
     pub fn submit(&mut self, request: Request) {
         self.serial += 1;
         self.cancel = Cancel::default();
+        self.activity.lock().submitted = self.serial;
         // The thread ends only when this sender is dropped.
         let _ = self.requests.send((self.serial, request, self.cancel.clone()));
         self.hurry();
@@ -171,7 +189,8 @@ impl Worker {
 
     fn hurry(&self) {
         let activity = self.activity.lock();
-        if activity.serial != self.serial && activity.yields_at.is_some_and(|time| time <= Instant::now()) {
+        let may_yield = self.is_simulator || activity.yields_at.is_some_and(|time| time <= Instant::now());
+        if activity.serial != self.serial && may_yield {
             activity.cancel.cancel();
         }
     }
@@ -205,7 +224,9 @@ impl WorkerThread {
         let mut newer = None;
         while let Some(waiting) = newer.or_else(|| self.inbox.recv().ok()) {
             let latest = self.inbox.try_iter().last().unwrap_or(waiting);
+            let serial = latest.0;
             newer = self.answer(latest).break_value();
+            self.activity.lock().answered = serial;
         }
     }
 
@@ -213,7 +234,13 @@ impl WorkerThread {
     fn answer(&mut self, (serial, request, cancel): Submission) -> ControlFlow<Submission> {
         let is_large = request.source.draft.is_some();
         let yields_at = Some(Instant::now() + if is_large { QUICK } else { PATIENCE });
-        *self.activity.lock() = Activity { serial, cancel: cancel.clone(), yields_at, computing: false };
+        {
+            let mut activity = self.activity.lock();
+            *activity = Activity { serial, cancel: cancel.clone(), yields_at, computing: false, ..*activity };
+        }
+        while self.full.is_simulator() && self.cpu.as_ref().is_some_and(Shared::is_owing) && cancel.check().is_ok() {
+            std::thread::sleep(Duration::from_millis(2));
+        }
 
         // A change ahead of a guided cutout means another encoding, which is far too slow for a slider.
         let ahead = &request.steps[..request.steps.iter().rposition(Step::wants_prior).unwrap_or(0)];

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Compute, PaneContent, PaneImage};
 use crate::compare::{self, Difference, Tolerance};
 use crate::preview::{AsyncCache, DisplayImage, Wake};
+use crate::raster::Raster;
 
 /// In pixels.
 const LARGE: usize = 2_000_000;
@@ -15,7 +16,8 @@ type Pair = ([u64; 2], Tolerance);
 /// The slower figures, which only pictures that differ have.
 pub struct Analysis {
     pub ssim: Option<f64>,
-    pub findings: Vec<String>,
+    /// The likeliest cause of a fault, or else where it lies.
+    pub diagnosis: Option<String>,
 }
 
 #[derive(Default)]
@@ -38,7 +40,9 @@ pub fn should_match(sides: &[PaneImage; 2]) -> bool {
 }
 
 pub fn is_before_and_after(sides: &[PaneImage; 2]) -> bool {
-    sides.iter().any(|side| matches!(side.content, PaneContent::Original | PaneContent::Input))
+    sides
+        .iter()
+        .any(|side| matches!(side.content, PaneContent::Original | PaneContent::Input | PaneContent::KernelInput))
 }
 
 /// How far the panes may differ and still match. Only two runs of the same step have any tolerance.
@@ -51,6 +55,24 @@ fn tolerance(sides: &[PaneImage; 2], compute: &Compute) -> Tolerance {
         _ => None,
     };
     of_side(&sides[0]).and(of_side(&sides[1])).unwrap_or_default()
+}
+
+/// What the pane that Diptych or the user's kernel computed was made from.
+fn input(sides: &[PaneImage; 2], compute: &Compute) -> Option<Arc<Raster>> {
+    sides.iter().find_map(|side| match side.content {
+        PaneContent::Reference | PaneContent::Kernel => {
+            Some(compute.kernel.as_ref()?.shown.as_ref()?.trial.input.clone())
+        }
+        PaneContent::Cpu | PaneContent::Gpu => Some(compute.processors.cpu.result()?.probe.as_ref()?.input().clone()),
+        _ => None,
+    })
+}
+
+/// Whether they are the pair that the lab has judged, with more to go by than the two pictures.
+pub fn is_trial(sides: &[PaneImage; 2]) -> bool {
+    [PaneContent::Reference, PaneContent::Kernel]
+        .iter()
+        .all(|content| sides.iter().any(|side| side.content == *content))
 }
 
 impl Comparison {
@@ -88,12 +110,17 @@ impl Comparison {
             let mut rasters = rasters;
             rasters.rotate_left(matches!(sides[0].content, PaneContent::File | PaneContent::Kernel).into());
             let [first, second] = rasters;
-            let is_fault = should_match(sides) && (self.differing_pixels() > 0 || self.worst().is_none());
+            let input = input(sides, compute);
+            let is_fault =
+                should_match(sides) && !is_trial(sides) && (self.differing_pixels() > 0 || self.worst().is_none());
             self.analysis.request(pair, wake, move |cancel| {
                 let ssim = compare::ssim(&first, &second, cancel);
                 cancel.check()?;
-                let findings = if is_fault { compare::diagnose(&first, &second, None) } else { Vec::new() };
-                Ok(Analysis { ssim, findings: findings.into_iter().map(|finding| finding.text).collect() })
+                let diagnose = || {
+                    let cause = compare::diagnose(&first, &second, input.as_deref()).into_iter().next();
+                    cause.map(|finding| finding.text).or_else(|| compare::pattern(&first, &second, pair.1))
+                };
+                Ok(Analysis { ssim, diagnosis: is_fault.then(diagnose).flatten() })
             });
         }
     }

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::processors::Processors;
-use super::{Edit, Kernel, Work};
+use super::{Edit, Kernel, KernelChange, PreferenceChange, Work};
 use crate::document::Link;
 use crate::engine::Resolver;
-use crate::gui::messages::Outbox;
+use crate::error::Error;
+use crate::gui::messages::{Message, Outbox};
 use crate::gui::toasts::Toast;
 use crate::gui::tools;
 use crate::ops::Step;
@@ -16,6 +17,8 @@ pub struct Compute {
     pub processors: Processors,
     pub resolver: Resolver,
     pub kernel: Option<Kernel>,
+    /// The step that a kernel's file last named. It is no choice of the user's, so it goes when a file names another.
+    named_step: Option<Step>,
     /// The model's embedding of a picture that has no rectangle yet, by the picture's id.
     embedding_ahead: AsyncCache<u64, ()>,
 }
@@ -25,14 +28,20 @@ pub enum ComputeRequest {
     /// Tries again what has failed or was stopped.
     RunAgain,
     StartGpu(Option<usize>),
+    Simulate(bool),
     /// With `is_new`, the template is written there first.
     OpenKernel {
         path: PathBuf,
         is_new: bool,
     },
     CloseKernel,
-    /// `None` goes back to the default.
-    KernelSlider(String, Option<f64>),
+    Kernel(KernelChange),
+}
+
+impl From<KernelChange> for Message {
+    fn from(change: KernelChange) -> Self {
+        ComputeRequest::Kernel(change).into()
+    }
 }
 
 impl Compute {
@@ -41,6 +50,7 @@ impl Compute {
             processors: Processors::new(wake),
             resolver: Resolver::new(model_folder),
             kernel: None,
+            named_step: None,
             embedding_ahead: AsyncCache::default(),
         }
     }
@@ -51,19 +61,19 @@ impl Compute {
                 self.processors.stop();
                 self.embedding_ahead.stop();
                 self.resolver.model().stop();
-                self.kernel.iter().for_each(Kernel::stop);
+                self.kernel.iter_mut().for_each(Kernel::stop);
             }
             ComputeRequest::RunAgain => {
                 self.embedding_ahead = AsyncCache::default();
                 self.processors.run_again(&self.resolver);
             }
             ComputeRequest::StartGpu(index) => self.processors.start_gpu(index, wake),
+            ComputeRequest::Simulate(is_on) => self.processors.simulate(is_on, wake),
             ComputeRequest::OpenKernel { path, is_new } => self.kernel = Some(Kernel::open(path, is_new, wake)),
             ComputeRequest::CloseKernel => self.kernel = None,
-            ComputeRequest::KernelSlider(name, value) => {
+            ComputeRequest::Kernel(change) => {
                 if let Some(kernel) = &mut self.kernel {
-                    kernel.sliders.retain(|(known, _)| *known != name);
-                    kernel.sliders.extend(value.map(|value| (name, value)));
+                    kernel.apply(change, wake);
                 }
             }
         }
@@ -74,12 +84,27 @@ impl Compute {
         if let Some(cause) = self.processors.receive(wake) {
             outbox.send(Toast::error(format!("{cause}. The CPU goes on, and your work is intact")));
         }
+        match self.kernel.as_mut().and_then(Kernel::take_installation) {
+            // A folder that was chosen before would hide it.
+            Some(Ok(())) => {
+                outbox.send(PreferenceChange::Nvrtc(None));
+                outbox.send(KernelChange::RunAgain);
+            }
+            Some(Err(Error::Cancelled)) | None => {}
+            Some(Err(error)) => outbox.send(Toast::error(error)),
+        }
         // The operation that a kernel's file names becomes the chain's last step.
-        if let Some(step) = self.kernel.as_mut().and_then(|kernel| kernel.receive(wake)) {
+        if let Some(named) = self.kernel.as_mut().and_then(|kernel| kernel.receive(wake)) {
             let mut chain = work.chain().clone();
-            chain.links.pop_if(|last| last.step.operation == step.operation || !last.step.is_ready());
-            chain.links.push(Link { step, enabled: true });
-            outbox.send(Edit::ReplaceChain(chain));
+            chain.links.pop_if(|last| Some(&last.step) == self.named_step.as_ref());
+            if let Some(step) = named.clone() {
+                chain.links.pop_if(|last| last.step.operation == step.operation || !last.step.is_ready());
+                chain.links.push(Link { step, enabled: true });
+            }
+            self.named_step = named;
+            if chain != *work.chain() {
+                outbox.send(Edit::ReplaceChain(chain));
+            }
         }
     }
 

@@ -18,12 +18,12 @@ use std::sync::Arc;
 
 use eframe::egui;
 
-pub use self::comparison::{Comparison, is_before_and_after, should_match};
+pub use self::comparison::{Comparison, is_before_and_after, is_trial, should_match};
 pub use self::compute::{Compute, ComputeRequest};
 pub use self::document::{Document, DocumentId, ProjectFile};
 pub use self::events::{Arrival, WorkEvent, is_same_file};
 pub use self::export::{Encoding, Export, ExportSettings};
-pub use self::kernel::Kernel;
+pub use self::kernel::{Inquiry, Kernel, KernelChange, Shown, Traced, split_line};
 pub use self::panes::{Marking, PaneContent, PaneImage, Panes, Snapshot};
 pub use self::preferences::{PreferenceChange, Preferences};
 pub use self::processors::{Lane, State};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{AppContext, Lane, Mode, Tool, should_match};
+use super::{AppContext, Kernel, Lane, Mode, Shown, Tool, should_match};
 use crate::codec::SaveOptions;
 use crate::gui::{text, tools};
 use crate::ops::Step;
@@ -17,9 +17,10 @@ pub enum PaneContent {
     Input,
     Pinned,
     File,
-    /// The last step, on the CPU, from the input that the user's kernel got.
+    /// What the user's kernel should have made of its input.
     Reference,
     Kernel,
+    KernelInput,
     /// The result as the file of an export would have it.
     Exported,
 }
@@ -70,13 +71,23 @@ pub struct Panes {
 
 impl PaneContent {
     /// Those that the user can choose.
-    pub const ALL: [Self; 8] =
-        [Self::Cpu, Self::Gpu, Self::Original, Self::Input, Self::Pinned, Self::File, Self::Reference, Self::Kernel];
+    pub const ALL: [Self; 9] = [
+        Self::Cpu,
+        Self::Gpu,
+        Self::Original,
+        Self::Input,
+        Self::Pinned,
+        Self::File,
+        Self::Reference,
+        Self::Kernel,
+        Self::KernelInput,
+    ];
 
     pub fn title(self, cx: &AppContext) -> &'static str {
         match self {
             Self::Cpu if cx.compute.processors.gpu.is_none() || cx.export.is_some() => "Result",
             Self::Cpu => "CPU",
+            Self::Gpu if cx.compute.processors.is_simulating() => "Simulator",
             Self::Gpu => "GPU",
             Self::Original => "Original",
             Self::Input => "Step's input",
@@ -84,6 +95,7 @@ impl PaneContent {
             Self::File => "File",
             Self::Reference => "Reference",
             Self::Kernel => "Your kernel",
+            Self::KernelInput => "Kernel's input",
             Self::Exported => cx.export.as_ref().map_or("", |export| export.settings.format.name()),
         }
     }
@@ -114,6 +126,7 @@ impl PaneContent {
             Self::File => Some(cx.view.file.as_ref()?.image.clone()),
             Self::Reference => trial()?.reference.clone(),
             Self::Kernel => Some(trial()?.image.clone()),
+            Self::KernelInput => Some(trial()?.input.clone()),
             Self::Exported => Some(cx.export.as_ref()?.latest()?.image.clone()),
         }
     }
@@ -124,19 +137,21 @@ impl PaneContent {
             Self::Original => Some(Vec::new()),
             Self::Input => Some(cx.work.steps_before_selected()),
             Self::Pinned => Some(cx.view.pinned.as_ref()?.steps.clone()),
-            Self::File | Self::Reference | Self::Kernel | Self::Exported => None,
+            Self::File | Self::Reference | Self::Kernel | Self::KernelInput | Self::Exported => None,
         }
     }
 
     /// The processor or the file that the picture comes from.
     fn provenance(self, cx: &AppContext) -> Option<String> {
+        let shown = || cx.compute.kernel.as_ref()?.shown.as_ref();
         match self {
             Self::Cpu if cx.export.is_some() => Some("before it is written".into()),
             Self::Cpu | Self::Gpu => Some(self.lane(cx)?.name.clone()),
-            Self::Original | Self::Input => Some(cx.work.document.name.clone()),
+            Self::Original | Self::Input | Self::KernelInput => Some(cx.work.document.name.clone()),
             Self::Pinned => Some(cx.view.pinned.as_ref()?.name.clone()),
             Self::File => Some(cx.view.file.as_ref()?.name.clone()),
-            Self::Reference => Some("on the CPU".into()),
+            Self::Reference => shown()?.reference_name(),
+            Self::Kernel if shown()?.trial.speed.is_none() => Some("Simulator".into()),
             Self::Kernel => Some(cx.compute.processors.card.as_ref().ok()?.device().name.clone()),
             Self::Exported => Some(match cx.export.as_ref()?.settings.options() {
                 SaveOptions { max_size: Some(limit), .. } => format!("under {limit}"),
@@ -165,6 +180,16 @@ impl PaneContent {
 }
 
 impl Panes {
+    /// The user's kernel, if its picture is in a pane.
+    pub fn kernel<'a>(&self, cx: &'a AppContext) -> Option<(&'a Kernel, &'a Shown)> {
+        let kernel = cx
+            .compute
+            .kernel
+            .as_ref()
+            .filter(|_| self.images.iter().any(|side| side.content == PaneContent::Kernel))?;
+        Some((kernel, kernel.shown.as_ref()?))
+    }
+
     pub(super) fn of(cx: &AppContext) -> Option<Self> {
         cx.work.picture()?;
         let mut images = contents(cx).map(|content| content.pane_image(cx));
@@ -195,11 +220,14 @@ impl Panes {
 }
 
 fn contents(cx: &AppContext) -> [PaneContent; 2] {
-    use PaneContent::{Cpu, Gpu, Kernel, Original, Reference};
+    use PaneContent::{Cpu, Gpu, Kernel, KernelInput, Original, Reference};
     if cx.export.is_some() {
         return [Cpu, PaneContent::Exported];
     }
-    let mut pairs = [[Reference, Kernel], [Original, Kernel], [Cpu, Gpu]].into_iter();
+    // What a traced pixel came from is shown on the input.
+    let is_tracing = cx.compute.kernel.as_ref().is_some_and(|kernel| kernel.inquiry.pixel.is_some());
+    let first = if is_tracing && cx.view.mode != Mode::Difference { KernelInput } else { Reference };
+    let mut pairs = [[first, Kernel], [KernelInput, Kernel], [Cpu, Gpu]].into_iter();
     let usual = pairs.find(|pair| pair.iter().all(|content| content.is_available(cx))).unwrap_or([Original, Cpu]);
     [0, 1].map(|pane| cx.view.chosen[pane].filter(|content| content.is_available(cx)).unwrap_or(usual[pane]))
 }

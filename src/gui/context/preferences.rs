@@ -33,7 +33,7 @@ pub enum PreferenceChange {
     Extension(&'static str),
     Quality(u8),
     Gpu(usize),
-    Nvrtc(PathBuf),
+    Nvrtc(Option<PathBuf>),
     Model(Option<PathBuf>),
     Recognise(bool),
 }
@@ -71,7 +71,7 @@ impl Preferences {
             PreferenceChange::Extension(extension) => self.extension = extension.into(),
             PreferenceChange::Quality(quality) => self.quality = quality,
             PreferenceChange::Gpu(index) => self.gpu = Some(index),
-            PreferenceChange::Nvrtc(folder) => self.nvrtc = Some(folder),
+            PreferenceChange::Nvrtc(folder) => self.nvrtc = folder,
             PreferenceChange::Model(folder) => self.model = folder,
             PreferenceChange::Recognise(is_on) => self.recognise = is_on,
         }

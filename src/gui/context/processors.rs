@@ -102,6 +102,7 @@ impl Lane {
 
 pub struct Processors {
     pub cpu: Lane,
+    /// The card's, or with no card the simulator's.
     pub gpu: Option<Lane>,
     /// The started GPU, or a sentence that says why there is none.
     pub card: Result<Gpu, String>,
@@ -130,7 +131,22 @@ impl Processors {
         self.starting.is_some()
     }
 
-    pub fn add_gpu_lane(&mut self, name: String, runners: [Runner; 2], wake: &Wake) {
+    pub fn is_simulating(&self) -> bool {
+        self.gpu.is_some() && self.card.is_err()
+    }
+
+    /// A card that has started keeps its place.
+    pub fn simulate(&mut self, is_on: bool, wake: &Wake) {
+        if self.card.is_err() {
+            self.gpu = None;
+            if is_on {
+                self.add_gpu_lane("CUDA kernels, no card".into(), &Gpu::simulator(Default::default()), wake);
+            }
+        }
+    }
+
+    fn add_gpu_lane(&mut self, name: String, gpu: &Gpu, wake: &Wake) {
+        let runners = [(); 2].map(|()| Runner::gpu(gpu.clone()));
         self.gpu = Some(Lane::new(name, Worker::beside(&self.cpu.worker, runners, wake)));
     }
 
@@ -170,10 +186,11 @@ impl Processors {
 
     /// Each processor starts on the request, unless that is the one that it has. Only the CPU gives inputs.
     pub fn request(&mut self, request: &Request) {
+        // The CPU first, since the simulator waits for what that has been asked.
+        self.cpu.ask(request);
         if let Some(gpu) = &mut self.gpu {
             gpu.ask(&Request { input_of: None, ..request.clone() });
         }
-        self.cpu.ask(request);
     }
 
     pub fn stop(&mut self) {
@@ -198,7 +215,7 @@ impl Processors {
             });
             self.card = started.map_err(|error| error.to_string());
             if let Ok(gpu) = self.card.clone() {
-                self.add_gpu_lane(gpu.device().name.clone(), [(); 2].map(|()| Runner::gpu(gpu.clone())), wake);
+                self.add_gpu_lane(gpu.device().name.clone(), &gpu, wake);
             }
         }
         self.lanes_mut().for_each(Lane::receive);

@@ -6,7 +6,7 @@ use super::chooser::{ChooserMemory, FileChooser, Want};
 use super::{Dialog, DialogRequest, Ending};
 use crate::codec::{Dump, Format, SaveOptions};
 use crate::document::{PROJECT_EXTENSION, Recipe};
-use crate::gui::context::{AppContext, DocumentId, ExportSettings, PreferenceChange};
+use crate::gui::context::{AppContext, DocumentId, ExportSettings, KernelChange, PreferenceChange};
 use crate::gui::files::{FileRequest, Intent, Saving, lossless_extension, open_kernel};
 use crate::gui::messages::Message;
 use crate::gui::tools::cutout::Contents;
@@ -28,6 +28,7 @@ pub enum Purpose {
     Figure,
     NewKernel,
     Nvrtc,
+    Headers,
     /// To write `text` to. The file is offered as `name`, whose extension it must have.
     Text {
         name: &'static str,
@@ -69,6 +70,7 @@ impl ChooseDialog {
             Purpose::Figure => ("Export a figure", picture("figure", "png")),
             Purpose::NewKernel => ("Start a new kernel", Want::New("kernel.cu".into(), vec!["cu"])),
             Purpose::Nvrtc => ("Choose the folder with NVRTC's library", Want::Folder),
+            Purpose::Headers => ("Choose a folder of headers", Want::Folder),
             Purpose::Text { name, .. } => {
                 ("Export the numbers", Want::New((*name).into(), name.rsplit('.').take(1).collect()))
             }
@@ -118,7 +120,8 @@ fn use_file(purpose: Purpose, path: PathBuf, cx: &AppContext) {
         Purpose::Project { document, then } => save(path, Saving::Project { document, replaces: true, then }),
         Purpose::Figure => save(path, Saving::Figure),
         Purpose::NewKernel => open_kernel(path, true, cx),
-        Purpose::Nvrtc => cx.send(PreferenceChange::Nvrtc(path)),
+        Purpose::Nvrtc => cx.send(PreferenceChange::Nvrtc(Some(path))),
+        Purpose::Headers => cx.send(KernelChange::IncludeFolder(path, true)),
         Purpose::Text { text, .. } => save(path, Saving::Text(text)),
     }
 }

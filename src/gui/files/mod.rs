@@ -18,7 +18,7 @@ pub use self::recovery::AbandonedWork;
 use self::recovery::Recovery;
 use self::saving::Saver;
 pub use self::saving::{Saving, lossless_extension};
-use super::context::{AppContext, ComputeRequest, DocumentId, Kernel, ViewChange};
+use super::context::{AppContext, ComputeRequest, DocumentId, Kernel, Tool, ViewChange};
 use super::dialogs::{DialogRequest, Purpose};
 use super::messages::Message;
 use crate::codec::Dump;
@@ -190,4 +190,6 @@ impl Files {
 pub fn open_kernel(path: PathBuf, is_new: bool, cx: &AppContext) {
     cx.send(ComputeRequest::OpenKernel { path, is_new });
     cx.send(ViewChange::UsualPanes);
+    // A click is then for tracing.
+    cx.send(ViewChange::Tool(Tool::Pan));
 }

@@ -13,7 +13,7 @@ use crate::document::{Chain, Recipe};
 use crate::engine::batch::pictures_in;
 use crate::error::{Error, Result};
 use crate::gui::context::{
-    AppContext, Arrival, Document, DocumentId, PreferenceChange, ProjectFile, Snapshot, ViewChange, WorkEvent,
+    AppContext, Arrival, Document, DocumentId, PreferenceChange, ProjectFile, Snapshot, Tool, ViewChange, WorkEvent,
 };
 use crate::gui::dialogs::DialogRequest;
 use crate::gui::text::file_name;
@@ -160,6 +160,9 @@ fn announce(opened: Opened, cx: &AppContext) -> Option<LockedFolder> {
             }
             if !is_walk {
                 cx.send(ViewChange::StartAfresh);
+                if cx.compute.kernel.is_some() {
+                    cx.send(ViewChange::Tool(Tool::Pan));
+                }
                 let path = document.project.as_ref().map(|file| &file.path).or(document.image_path.as_ref());
                 path.into_iter().for_each(|path| cx.send(PreferenceChange::Recent(path.clone())));
             }

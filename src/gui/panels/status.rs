@@ -7,9 +7,9 @@ use eframe::egui::{Button, ProgressBar, RichText, Ui};
 use crate::gui::commands::Command;
 use crate::gui::context::{AppContext, PaneImage, Tool};
 use crate::gui::files::{Activity, FileRequest};
-use crate::gui::text;
 use crate::gui::theme::palette;
 use crate::gui::widgets::{command_button, command_widget, from_right, note, one_line, remainder};
+use crate::gui::{text, tools};
 use crate::param::Brush;
 use crate::preview::pixel;
 
@@ -28,6 +28,9 @@ pub fn status_line(ui: &mut Ui, cx: &AppContext, pointed: Option<[f64; 2]>, acti
         } else if let Some((_, progress)) = slowest.filter(|(since, _)| since.elapsed() > WORTH_A_BAR) {
             command_button(ui, cx, Command::Stop, "Stop");
             ui.add(ProgressBar::new(progress).desired_width(140.0).desired_height(6.0)).accessible_name("Progress");
+        } else if cx.compute.kernel.as_ref().is_some_and(|kernel| kernel.is_working()) {
+            command_button(ui, cx, Command::Stop, "Stop");
+            ui.label(note("Running your kernel…"));
         } else if let Some(activity) = activity {
             ui.label(note(if activity == Activity::Opening { "Opening…" } else { "Copying…" }));
         } else {
@@ -69,6 +72,9 @@ fn readout(cx: &AppContext, position: [f64; 2]) -> Option<String> {
 
 fn advice(cx: &AppContext) -> &'static str {
     match cx.tool() {
+        Tool::Pan if tools::traces(cx) => {
+            "Click a pixel to see where it came from. Drag to move the view. The wheel zooms."
+        }
         Tool::Pan => "Drag to move the view. The wheel zooms.",
         Tool::Eyedropper(_) => "Click a picture to take its colour. Esc gives up.",
         Tool::Straighten => "Drag along something that should be level or upright. Esc gives up.",

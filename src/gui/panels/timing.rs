@@ -38,11 +38,16 @@ pub fn show(ui: &mut Ui, cx: &AppContext) {
     let rect = chart_area(ui).shrink2(vec2(GAP, GAP * 1.5));
     let totals = processors.lanes().flat_map(|lane| &lane.timings).map(|(timings, _)| timings.total());
     let longest = totals.max().unwrap_or_default().max(Duration::from_nanos(1));
-    for (row, (name, lane)) in
-        [("CPU", Some(&processors.cpu)), ("GPU", processors.gpu.as_ref())].into_iter().enumerate()
-    {
+    let on_card = processors.gpu.as_ref().filter(|_| !processors.is_simulating());
+    for (row, (name, lane)) in [("CPU", Some(&processors.cpu)), ("GPU", on_card)].into_iter().enumerate() {
         let top = rect.top() + row as f32 * LANE_HEIGHT;
         let place = Rect::from_x_y_ranges(rect.x_range(), top..=top + 2.0 * BAR_HEIGHT + GAP);
+        if lane.is_none() && processors.is_simulating() {
+            within(ui, place, Layout::default(), |ui| {
+                ui.label(note("The simulator is never timed: its speed says nothing of a card's."))
+            });
+            continue;
+        }
         let (label, bar) = place.split_left_right_at_x(rect.left() + 38.0);
         within(ui, label, Layout::default(), |ui| match lane {
             Some(lane) => ui.label(strong(name)).on_hover_text(&lane.name),

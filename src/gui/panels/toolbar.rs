@@ -138,15 +138,14 @@ fn theme_menu(ui: &mut Ui, cx: &AppContext) {
     });
 }
 
+/// With no card it is the simulator's switch, and its menu is on an arrow beside it.
 fn badge(ui: &mut Ui, cx: &AppContext) {
-    let (face, explanation) = match &cx.compute.processors.card {
+    let processors = &cx.compute.processors;
+    let (face, explanation) = match &processors.card {
         Ok(gpu) => {
             (RichText::new(format!("{}  GPU ready", icons::GPU)).color(palette(ui).good), gpu.device().name.clone())
         }
-        Err(why) => {
-            let face = if cx.compute.processors.is_starting() { "Starting…" } else { "CPU only" };
-            (RichText::new(format!("{}  {face}", icons::CPU)).weak(), text::sentence(why))
-        }
+        Err(why) => (note(icons::EXPAND), text::sentence(why)),
     };
     let (response, _) = MenuButton::from_button(Button::new(face).frame_when_inactive(false)).ui(ui, |ui| {
         ui.with_layout(Layout::top_down_justified(Align::Min), |ui| {
@@ -155,13 +154,22 @@ fn badge(ui: &mut Ui, cx: &AppContext) {
         })
     });
     response.accessible_name(format!("GPU: {explanation}")).on_hover_text(explanation);
+    if processors.card.is_err() {
+        let face = match processors.is_simulating() {
+            true => "Simulator",
+            false if processors.is_starting() => "Starting…",
+            false => "CPU only",
+        };
+        ui.add_space(-GAP / 2.0);
+        command_button(ui, cx, Command::Simulate, &format!("{}  {face}", icons::CPU));
+    }
 }
 
 fn gpu_menu(ui: &mut Ui, cx: &AppContext, explanation: &str) {
     let current = cx.compute.processors.card.as_ref().ok().map(|gpu| gpu.device().index);
     if current.is_none() {
         ui.add(Label::new(explanation).wrap());
-        ui.label(note("Everything works on the CPU, with the same results."));
+        ui.label(note("Everything works on the CPU, with the same results. A click on the badge runs the CUDA kernels on a simulator."));
         if ui.button(strong("Look again")).clicked() {
             cx.send(ComputeRequest::StartGpu(crate::gpu::chosen_device().or(cx.preferences.gpu)));
         }

@@ -25,6 +25,8 @@ use crate::raster::{Channels, Raster};
 
 pub const CTRL: Modifiers = Modifiers::COMMAND;
 pub const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+/// The badge's name while there is no card.
+pub const SIMULATE: &str = "Run the simulator beside the CPU";
 /// Only a test that has already failed waits this long.
 const GIVE_UP: Duration = Duration::from_secs(120);
 
@@ -58,9 +60,14 @@ pub fn command_line(words: &[&dyn AsRef<std::ffi::OsStr>]) {
     crate::cli::run_words([program].iter().chain(words).map(|word| word.as_ref())).unwrap();
 }
 
+pub fn has_card() -> bool {
+    std::env::var_os("DIPTYCH_TEST_CARD").is_some()
+}
+
 pub struct Setup {
     pub size: Vec2,
     pub scale: f32,
+    /// Whether the second pane is the simulator's, or with `DIPTYCH_TEST_CARD` set, the card's.
     pub gpu: bool,
     /// Whether the window may use the downloaded model.
     pub model: bool,
@@ -96,12 +103,16 @@ impl Window {
     pub fn start(folder: Arc<TempDir>, path: Option<PathBuf>, Setup { size, scale, gpu, model }: Setup) -> Self {
         let model_folder = (!model).then(|| folder.path().join("model"));
         let recovery_folder = Some(folder.path().join(".recovery"));
-        let environment = Environment { recovery_folder, look_for_gpu: gpu, model_folder, ..Environment::default() };
+        let environment =
+            Environment { recovery_folder, look_for_gpu: gpu && has_card(), model_folder, ..Environment::default() };
         let screen = Screen::default();
         let builder = Harness::builder().with_size(size).with_pixels_per_point(scale).with_step_dt(1.0 / 60.0);
         let harness = builder.renderer(screen.clone()).build_eframe(|creation| App::new(creation, environment, path));
         let mut window = Self { harness, screen, commands: Vec::new(), clipboard: Vec::new(), folder };
         window.settle();
+        if gpu && !has_card() {
+            window.click(SIMULATE);
+        }
         window
     }
 

@@ -3,13 +3,14 @@ use std::time::Duration;
 use eframe::egui::{Key, Modifiers};
 
 use super::driver::*;
-use crate::engine::Runner;
+
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::ops::{GpuRun, Group, Job, Operation, Plan};
 use crate::raster::Raster;
 
-/// An operation that misbehaves on the CPU as it is told to, and asks a real GPU for too much.
+/// An operation that misbehaves on the CPU as it is told to, asks a card for too much, and on the simulator
+/// fails as a lost card does.
 struct Faulty(fn(&Raster, &Job) -> Result<Raster>);
 
 impl Plan for Faulty {
@@ -18,6 +19,9 @@ impl Plan for Faulty {
     }
 
     fn prepare_gpu(&self, gpu: &Gpu) -> Result<GpuRun> {
+        if gpu.is_simulator() {
+            return Err(Error::Gpu("the GPU was lost while running".into()));
+        }
         gpu.buffer::<u8>(2 * gpu.device().memory_bytes).and(Err(Error::Internal("it fitted".into())))
     }
 }
@@ -43,10 +47,7 @@ pub static ENDLESS: Operation = faulty!(|_, job| until_cancelled(job));
 static ENDLESS_AT_FULL_SIZE: Operation =
     faulty!(|input, job| if input.width() < 1000 { Ok(input.clone()) } else { until_cancelled(job) });
 
-pub static FAILS_ON_THE_GPU: Operation = faulty!(|input, _| match std::thread::current().name() {
-    Some("gpu") => Err(Error::Gpu("the GPU was lost while running".into())),
-    _ => Ok(input.clone()),
-});
+pub static FAILS_ON_THE_GPU: Operation = faulty!(|input, _| Ok(input.clone()));
 
 #[test]
 fn a_panic_is_one_failed_job() {
@@ -77,18 +78,15 @@ fn long_work_shows_progress_and_escape_stops_it() {
 #[test]
 fn a_lost_gpu_is_named_and_the_cpu_goes_on() {
     let mut window = Window::new();
-    let cx = &mut window.harness.state_mut().cx;
-    cx.compute.processors.add_gpu_lane("Stand-in".into(), [Runner::cpu(), Runner::cpu()], &cx.wake);
-    window.cut_out_the_disc();
-    window.expect("Second pane: GPU");
+    window.menu(&["Add Blur", SIMULATE]);
     window.expect("Identical");
 
-    let cutout = window.result();
+    let blurred = window.result();
     window.add(&FAILS_ON_THE_GPU);
     window.settle();
     window.expect("GPU: The GPU was lost while running.");
     window.expect("Second pane: Result");
-    assert_eq!(window.result(), cutout);
+    assert_eq!(window.result(), blurred);
 }
 
 #[test]

@@ -2,7 +2,9 @@ use eframe::egui::{Event, Key, vec2};
 
 use super::driver::*;
 use super::faults::FAILS_ON_THE_GPU;
-use crate::document::PRESETS;
+use crate::document::{Chain, Link, PRESETS};
+use crate::gui::context::Edit;
+use crate::ops::Step;
 use crate::raster::{Channels, Depth, Raster};
 
 pub fn with_gpu() -> Setup {
@@ -14,27 +16,58 @@ fn expect_both_to_agree(window: &Window) {
     let processors = &window.cx().compute.processors;
     let gpu =
         processors.gpu.as_ref().unwrap_or_else(|| panic!("{:?}", processors.card.as_ref().err())).result().unwrap();
-    assert!(gpu.timings.upload.is_some() && gpu.timings.download.is_some());
     assert_eq!(*gpu.image.raster(), window.result());
-    for words in ["Second pane: GPU", "Identical", "GPU speed-up", "GPU Upload: ", "GPU Download: "] {
-        window.expect(words);
-    }
+    window.expect("Identical");
+    let timed = ["Second pane: GPU", "GPU speed-up", "GPU Upload: ", "GPU Download: "];
+    assert_eq!(timed.map(|words| window.text(words).is_some()), [has_card(); 4]);
+    assert_eq!(["Second pane: Simulator", "Not timed"].map(|words| window.text(words).is_some()), [!has_card(); 2]);
 }
 
 #[test]
-#[ignore = "needs a GPU"]
 fn the_main_job_is_identical_in_both_panes() {
     expect_both_to_agree(&super::cutout::saves_what_the_command_line_saves(true));
 }
 
 #[test]
-#[ignore = "needs a GPU"]
-fn presets_agree_and_the_sweep_times_both_processors() {
-    let mut window = Window::start(tempfile::tempdir().unwrap().into(), None, with_gpu());
+fn presets_are_identical_in_both_panes() {
+    let mut window = Window::showing(disc(), with_gpu());
     for preset in &PRESETS {
         window.click(preset.title);
         expect_both_to_agree(&window);
     }
+}
+
+#[test]
+fn the_badge_switches_the_simulator_which_no_sweep_times() {
+    let mut window = Window::new();
+    window.menu(&["Add Blur", SIMULATE]);
+    ["Second pane: Simulator", "Identical", "The simulator is never timed"]
+        .iter()
+        .for_each(|words| window.expect(words));
+    window.menu(&["Remove Blur", "Add Resize"]);
+    window.key(Key::T);
+    window.until(|window| window.text("Measured on the CPU alone").is_some());
+    window.menu(&["Close", SIMULATE]);
+    window.expect("Second pane: Result");
+}
+
+#[test]
+fn escape_stops_the_simulator() {
+    let mut window = Window::start(tempfile::tempdir().unwrap().into(), None, Setup::default());
+    window.click(SIMULATE);
+    let slow = Link { step: Step::from_words("blur sigma=100").unwrap(), enabled: true };
+    window.cx().send(Edit::ReplaceChain(Chain { links: vec![slow; 8] }));
+    window.frame();
+    window.until(|window| window.cx().compute.processors.cpu.result().is_some());
+    window.key(Key::Escape);
+    window.expect("Stopped");
+    assert!(window.cx().compute.processors.gpu.as_ref().unwrap().result().is_none());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_sweep_times_both_processors() {
+    let mut window = Window::start(tempfile::tempdir().unwrap().into(), None, with_gpu());
     window.menu(&["Edge map", "Time over sizes…"]);
     window.until(|window| window.text("With its transfers, the GPU").is_some());
     window.expect("pitched-pinned");

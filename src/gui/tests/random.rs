@@ -18,7 +18,7 @@ use crate::raster::{Channels, Depth, Shape};
 
 const ACTIONS: usize = 10_000;
 /// These leave the temporary folder, start a GPU or take seconds.
-const LEFT_ALONE: [&str; 4] = ["Time over sizes…", "Quit", "Look again", "The sample photo"];
+const LEFT_ALONE: [&str; 5] = [SIMULATE, "Time over sizes…", "Quit", "Look again", "The sample photo"];
 const KEYS: &str = "C G O V R K X H E M L S W A D J P F I B 1 Plus Minus Comma Period OpenBracket CloseBracket Delete Escape \
     Escape Tab Left Right Left Right Up Down PageUp PageDown";
 const PICTURES: [&str; 3] = ["disc.png", "deep.png", "dot.png"];

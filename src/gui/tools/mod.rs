@@ -34,8 +34,17 @@ pub fn reframes(step: &Step) -> bool {
     moves || cutout::is_cropped(step)
 }
 
+/// Whether a click on the pictures traces a pixel of the user's kernel.
+pub fn traces(cx: &AppContext) -> bool {
+    let is_free = cx.tool() == Tool::Pan || cx.tool() == Tool::Rectangle;
+    is_free && cx.panes.as_ref().is_some_and(|panes| panes.kernel(cx).is_some())
+}
+
 /// What to do next, for a tool that has not been used yet.
 pub fn hint(cx: &AppContext) -> Option<&'static str> {
+    if traces(cx) && cx.compute.kernel.as_ref().is_some_and(|kernel| !kernel.inquiry.has_traced) {
+        return Some("Click a pixel to see which thread wrote it, and from what");
+    }
     let link = cx.work.tuned_link()?;
     match cx.tool() {
         Tool::Eyedropper(_) => Some("Click a picture to take its colour"),

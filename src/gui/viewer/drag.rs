@@ -5,12 +5,15 @@ use eframe::egui::{CursorIcon, Pos2};
 use super::camera::Placement;
 use super::layout::Layout;
 use super::pointer::Pointer;
-use crate::gui::context::{AppContext, Mode, Tool, ViewChange};
-use crate::gui::tools::framing;
+use crate::gui::context::{AppContext, KernelChange, Mode, Tool, ViewChange};
+use crate::gui::tools::{self, framing};
 use crate::param::{Stroke, Value};
+use crate::preview::pixel;
 
 /// How near a handle or the divider counts as on it, in points.
 const REACH: f32 = 8.0;
+/// How far the pointer may move during a click.
+const SLIP: f32 = 3.0;
 
 /// Which of a rectangle's left, top, right and bottom edges follow the pointer.
 type Grip = [bool; 4];
@@ -21,6 +24,8 @@ pub struct Drag {
     pub pointer: Pointer,
     /// That of the picture which it is on.
     size: [f64; 2],
+    /// Where it started, on the screen and in fractions of the picture, until it has gone too far to be a click.
+    click: Option<(Pos2, [f64; 2])>,
     pub action: Action,
 }
 
@@ -74,7 +79,12 @@ impl Drag {
             Tool::Rectangle if marking.is_some() => take_rectangle(cx, &placement, size, point),
             _ => Action::Pan,
         };
-        Self { pointer, size, action }
+        Self {
+            pointer,
+            size,
+            click: (!only_pans && !is_on_divider).then(|| (point, placement.on_picture(point))),
+            action,
+        }
     }
 
     pub fn move_to(&mut self, point: Pos2, cx: &AppContext, layout: &mut Layout) {
@@ -82,7 +92,11 @@ impl Drag {
         let size = self.size;
         let placement = layout.camera.place(&view.pane, size);
         let position = placement.on_picture(point);
+        self.click = self.click.filter(|(start, on_picture)| {
+            start.distance(point).max(placement.on_screen(*on_picture).distance(point)) < SLIP
+        });
         match &mut self.action {
+            Action::Pan if self.click.is_some() && !self.pointer.by_keyboard => return,
             Action::Pan if point == self.pointer.point => {}
             Action::Pan => layout.camera.pan(&view.pane, point - self.pointer.point),
             Action::Wipe => layout.wipe = ((point.x - view.pane.rect.left()) / view.pane.rect.width()).clamp(0.0, 1.0),
@@ -113,6 +127,10 @@ impl Drag {
     }
 
     pub fn finish(&self, cx: &AppContext) {
+        if let Some((_, position)) = self.click.filter(|_| tools::traces(cx)) {
+            let shown = cx.compute.kernel.as_ref().and_then(|kernel| kernel.shown.as_ref());
+            return cx.send(KernelChange::Trace(shown.and_then(|shown| pixel(&shown.trial.raster, position))));
+        }
         match self.action {
             Action::Stroke(ref stroke) => cx.edit_selected(|link| link.add_stroke(stroke.clone())),
             // A click, or a slip of the hand, leaves the rectangle as it was.
@@ -136,8 +154,9 @@ impl Drag {
         }
     }
 
-    pub fn cursor(&self, is_held: bool) -> CursorIcon {
+    pub fn cursor(&self, is_held: bool, cx: &AppContext) -> CursorIcon {
         match self.action {
+            Action::Pan if self.click.is_some() && tools::traces(cx) => CursorIcon::Crosshair,
             Action::Pan if is_held => CursorIcon::Grabbing,
             Action::Pan => CursorIcon::Default,
             Action::Wipe => CursorIcon::ResizeHorizontal,

@@ -5,7 +5,7 @@ use eframe::egui::{Align, Button, Direction, Layout, Rect, RichText, Ui, vec2};
 
 use crate::compare;
 use crate::gui::context::{
-    AppContext, Mode, PaneContent, PaneImage, State, Tool, ViewChange, is_before_and_after, should_match,
+    AppContext, Mode, PaneContent, PaneImage, State, Tool, ViewChange, is_before_and_after, is_trial, should_match,
 };
 use crate::gui::dialogs::Purpose;
 use crate::gui::theme::{GAP, ROW, palette};
@@ -14,7 +14,7 @@ use crate::gui::{icons, text};
 use crate::ops::Step;
 
 pub const HEIGHT: f32 = 52.0;
-const VERDICT_WIDTH: f32 = 270.0;
+const VERDICT_WIDTH: f32 = 310.0;
 
 pub fn show(ui: &mut Ui, cx: &AppContext, rect: Rect, sides: &[PaneImage; 2], flipped: bool) {
     ui.painter().rect_filled(rect, 0, palette(ui).panel);
@@ -79,13 +79,17 @@ fn state_line(ui: &Ui, cx: &AppContext, side: &PaneImage) -> RichText {
             let remark = if is_whole { " · whole while you paint" } else { "" };
             note(format!("{compute}{transfers} · {}×{}{remark}", shape.width, shape.height)).color(palette(ui).text)
         }
+        Some(State::Done(done)) if side.content == PaneContent::Gpu && cx.compute.processors.is_simulating() => {
+            let shape = done.image.raster().shape();
+            note(format!("Not timed · {}×{}", shape.width, shape.height))
+        }
         None if side.content == PaneContent::Kernel
             && let Some(kernel) = &cx.compute.kernel =>
         {
             match &kernel.shown {
                 _ if kernel.is_working() => note("Working…"),
                 Some(shown) if kernel.error.is_none() => {
-                    note(shown.trial.speed.map_or("Simulator".into(), |speed| text::duration(speed.time)))
+                    note(shown.trial.speed.map_or("Not timed".into(), |speed| text::duration(speed.time)))
                         .color(palette(ui).text)
                 }
                 _ => note("The last picture that it gave").color(palette(ui).warning),
@@ -122,9 +126,18 @@ fn verdict(ui: &Ui, cx: &AppContext, sides: &[PaneImage; 2]) -> [RichText; 2] {
         }
         _ => compare::verdict(difference, tolerance),
     };
+    // A difference from a reference that the lab chose may be the kernel's design.
+    let is_excused = is_trial(sides)
+        && cx
+            .compute
+            .kernel
+            .as_ref()
+            .and_then(|kernel| kernel.shown.as_ref())
+            .is_some_and(|shown| shown.trial.is_right());
     let (icon, colour) = match difference {
         _ if !should_match(sides) => (String::new(), colours.text),
         Some(difference) if difference.differing_pixels == 0 => (format!("{}  ", icons::GOOD), colours.good),
+        _ if is_excused => (String::new(), colours.text),
         _ => (format!("{}  ", icons::WARNING), colours.warning),
     };
     let psnr = difference.and_then(|difference| difference.psnr).map(|psnr| format!("PSNR {psnr:.1} dB"));

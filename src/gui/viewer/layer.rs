@@ -8,15 +8,26 @@ use eframe::egui::{Color32, ColorImage, Context, Painter, Rect, TextureHandle, T
 use super::camera::{Camera, Pane};
 use crate::gui::theme::brush_colour;
 use crate::param::Stroke;
-use crate::preview::{AsyncCache, DisplayImage, Mapping, Viewport, Wake, render_strokes};
+use crate::preview::{AsyncCache, BlockMap, DisplayImage, Mapping, PixelSet, Viewport, Wake, render_strokes};
 
 const OVERVIEW_SIDE: f64 = 256.0;
 const WHOLE: Rect = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
 
-#[derive(Clone, PartialEq)]
+/// Equal only to itself, which is quick to tell.
+struct Same<T>(Arc<T>);
+
+impl<T> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+#[derive(PartialEq)]
 enum Subject {
     Picture(u64, Mapping),
     Strokes(Arc<[Stroke]>),
+    Pixels(Same<PixelSet>),
+    Grid(Same<BlockMap>),
 }
 
 struct Rendering {
@@ -72,13 +83,48 @@ impl Layer {
 
     /// `size` is that of the picture which they were drawn on.
     pub fn show_strokes(&mut self, renderer: &Renderer, strokes: Arc<[Stroke]>, size: [f64; 2]) {
-        let Some(viewport) = renderer.viewport(size).filter(|_| !strokes.is_empty()) else {
+        if strokes.is_empty() {
             return *self = Self::default();
-        };
+        }
+        self.show_marks(renderer, Subject::Strokes(strokes.clone()), size, move |viewport| {
+            render_strokes(&strokes, viewport, |brush| brush_colour(brush).to_array())
+        });
+    }
+
+    /// Tinted by `opacity`, with a rim.
+    pub fn show_pixels(&mut self, renderer: &Renderer, set: Option<&Arc<PixelSet>>, colour: Color32, opacity: f32) {
+        let Some(set) = set.cloned() else { return *self = Self::default() };
+        let colours = [colour.gamma_multiply(opacity), colour].map(|colour| colour.to_array());
+        let size = set.size.map(|side| side as f64);
+        self.show_marks(renderer, Subject::Pixels(Same(set.clone())), size, move |viewport| {
+            set.render(viewport, colours)
+        });
+    }
+
+    pub fn show_grid(&mut self, renderer: &Renderer, map: Option<&Arc<BlockMap>>, colour: Color32) {
+        let Some(map) = map.cloned() else { return *self = Self::default() };
+        let size = map.size.map(|side| side as f64);
+        self.show_marks(renderer, Subject::Grid(Same(map.clone())), size, move |viewport| {
+            map.render(viewport, colour.to_array())
+        });
+    }
+
+    fn show_marks(
+        &mut self,
+        renderer: &Renderer,
+        subject: Subject,
+        size: [f64; 2],
+        render: impl FnOnce(Viewport) -> Vec<[u8; 4]> + Send + 'static,
+    ) {
+        let Some(viewport) = renderer.viewport(size) else { return *self = Self::default() };
         let ctx = renderer.ctx.clone();
-        self.0.request((Subject::Strokes(strokes.clone()), viewport), renderer.wake, move |_| {
-            let pixels = render_strokes(&strokes, viewport, |brush| brush_colour(brush).to_array());
-            Ok(Rendering { size, has_alpha: true, detail: texture(&ctx, viewport.size, pixels), overview: None })
+        self.0.request((subject, viewport), renderer.wake, move |_| {
+            Ok(Rendering {
+                size,
+                has_alpha: true,
+                detail: texture(&ctx, viewport.size, render(viewport)),
+                overview: None,
+            })
         });
     }
 

@@ -67,8 +67,13 @@ impl Layout {
     }
 
     pub fn go_to_worst_pixel(&mut self, cx: &AppContext) {
-        if let (Some(position), Some(&view)) = (self.worst_position(cx), self.views.last()) {
-            self.magnify(64.0 * view.pane.pixels_per_point, cx);
+        self.worst_position(cx).into_iter().for_each(|position| self.look_at(position, 64.0, cx));
+    }
+
+    /// Puts a place in the middle, with each of the last pane's pixels this many points wide.
+    pub fn look_at(&mut self, position: [f64; 2], points: f64, cx: &AppContext) {
+        if let Some(&view) = self.views.last() {
+            self.magnify(points * view.pane.pixels_per_point, cx);
             self.camera.look_at(&view.pane, view.picture_size(cx), position);
         }
     }

@@ -9,6 +9,8 @@ mod notes;
 mod overlay;
 mod paint;
 mod pointer;
+mod trace;
+mod trace_note;
 
 use eframe::egui::emath::GuiRounding;
 use eframe::egui::{Context, Id, Rect, Role, Sense, Ui, WidgetInfo};
@@ -22,6 +24,8 @@ use super::context::{AppContext, Mode};
 use super::theme::{GAP, palette};
 
 const LEGEND_ROOM: f32 = 46.0;
+/// A pixel's side in points: just short of where each pixel gets its own grid, which would hide the blocks'.
+const CLOSE_UP: f64 = 10.0;
 
 pub enum ViewerRequest {
     Fit,
@@ -31,6 +35,8 @@ pub enum ViewerRequest {
     ZoomStep(f64),
     MoveWipe(f32),
     GoToWorstPixel,
+    /// Close enough to tell the pixels around this place apart. It is in fractions of the picture.
+    LookCloselyAt([f64; 2]),
     GiveUpDrag,
 }
 
@@ -71,6 +77,7 @@ impl Viewer {
             }
             ViewerRequest::MoveWipe(amount) => layout.wipe = (layout.wipe + amount).clamp(0.0, 1.0),
             ViewerRequest::GoToWorstPixel => layout.go_to_worst_pixel(cx),
+            ViewerRequest::LookCloselyAt(position) => layout.look_at(position, CLOSE_UP, cx),
             ViewerRequest::GiveUpDrag => self.pointing.drag = None,
         }
     }

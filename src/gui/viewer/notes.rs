@@ -5,6 +5,7 @@ use eframe::egui::{
     Ui, pos2, vec2,
 };
 
+use super::trace_note;
 use crate::compare;
 use crate::error::Error;
 use crate::gui::commands::Command;
@@ -22,12 +23,17 @@ use crate::preview::{Mapping, NAN_COLOUR, diverging_colour};
 pub fn show(ui: &mut Ui, cx: &AppContext, rect: Rect, sides: &[PaneImage; 2], is_dragging: bool) -> Option<Rect> {
     let mut states = sides.iter().filter_map(|side| side.content.lane(cx)).map(|lane| &lane.state);
     let error = states.find_map(|state| if let State::Failed(error) = state { Some(error) } else { None });
-    let finding = cx.comparison.analysis().and_then(|analysis| analysis.findings.first());
+    let finding = cx.comparison.analysis().and_then(|analysis| analysis.diagnosis.as_ref());
+    let kernel = cx.panes.as_ref().and_then(|panes| panes.kernel(cx));
     let hint = tools::hint(cx).filter(|_| !is_dragging);
     let is_mapped = sides.iter().any(|side| side.mapping != Mapping::default() || nans(side) > 0);
     let area = |name| Area::new(Id::unique(name));
     Some(if let Some(error) = error {
         bubble(ui, rect, area("failure"), |ui| failure(ui, cx, error))
+    } else if let Some((kernel, shown)) = kernel
+        && let Some(pixel) = kernel.inquiry.pixel
+    {
+        bubble(ui, rect, area("trace"), |ui| trace_note::show(ui, cx, kernel, shown, pixel))
     } else if cx.view.mode == Mode::Difference {
         bubble(ui, rect, area("legend"), |ui| difference_legend(ui, cx, sides))
     } else if let Some(finding) = finding {

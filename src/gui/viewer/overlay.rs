@@ -26,6 +26,13 @@ pub fn ring(painter: &Painter, centre: Pos2) {
     circle(painter, centre, 26.0, MARK);
 }
 
+/// Around a pixel, which it leaves free.
+pub fn outline(painter: &Painter, rect: Rect) {
+    for stroke in rimmed(1.5, MARK) {
+        painter.rect_stroke(rect, 0, stroke, StrokeKind::Outside);
+    }
+}
+
 pub fn cross(painter: &Painter, centre: Pos2) {
     for stroke in rimmed(1.0, MARK) {
         for arm in [Vec2::LEFT, Vec2::RIGHT, Vec2::UP, Vec2::DOWN] {

@@ -11,6 +11,7 @@ use super::layer::{Layer, Renderer, around};
 use super::layout::{Layout, View};
 use super::overlay;
 use super::pointer::Pointer;
+use super::trace::TraceLayers;
 use crate::gui::context::{AppContext, Marking, Mode, PaneContent, Panes, Tool};
 use crate::gui::theme::{GAP, VEIL, brush_colour, palette};
 use crate::preview::Mapping;
@@ -47,6 +48,7 @@ pub struct Canvas {
     input: Layer,
     difference: Layer,
     strokes: Layer,
+    trace: TraceLayers,
     checker: TextureHandle,
 }
 
@@ -59,12 +61,14 @@ impl Canvas {
             input: Layer::default(),
             difference: Layer::default(),
             strokes: Layer::default(),
+            trace: TraceLayers::default(),
             checker: ctx.load_texture("checkerboard", squares, TextureOptions::NEAREST_REPEAT),
         }
     }
 
     pub fn is_busy(&self) -> bool {
         self.sides.iter().chain([&self.input, &self.difference, &self.strokes]).any(Layer::is_busy)
+            || self.trace.is_busy()
     }
 
     pub fn paint(&mut self, ui: &Ui, scene: &Scene) {
@@ -88,6 +92,7 @@ impl Canvas {
                 let other = panes.images[1 - view.side].image.as_deref().filter(|_| mode == Mode::Difference);
                 overlay::pixel_values(&painter, &placement, image, other, side.mapping != Mapping::default());
             }
+            self.trace.paint(&painter, scene, view);
             if let Some(marking) = scene.marking_on(view) {
                 self.paint_marks(&painter, scene, view, marking, here);
             }
@@ -117,6 +122,7 @@ impl Canvas {
         for (layer, side) in self.sides.iter_mut().zip(&panes.images) {
             layer.show_picture(&renderer, side.image.as_ref(), side.mapping);
         }
+        self.trace.render(&renderer, panes.kernel(cx).map(|(kernel, _)| &kernel.inquiry));
         self.difference.show_picture(&renderer, cx.comparison.map(), Mapping::default());
         let input = panes.marking.as_ref().map(|marking| &marking.input);
         let original = cx.work.picture().map(|picture| &picture.image);

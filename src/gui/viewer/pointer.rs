@@ -52,8 +52,8 @@ impl Pointing {
         if let Some(mouse) = mouse {
             zoom_by_wheel(ui, cx, mouse, layout);
             ui.set_cursor_icon(match &self.drag {
-                Some(drag) => drag.cursor(true),
-                None => Drag::start(mouse, holds_space, cx, layout).cursor(false),
+                Some(drag) => drag.cursor(true, cx),
+                None => Drag::start(mouse, holds_space, cx, layout).cursor(false, cx),
             });
         }
         pointer.or(mouse)
