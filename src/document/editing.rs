@@ -77,6 +77,17 @@ impl Link {
         self.set(self.rectangle_param(), None)
     }
 
+    /// Whether it has the word that leaves its rectangle to be found.
+    pub fn finds_subject(&self) -> bool {
+        self.rectangle_param().is_some_and(|param| matches!(self.step.settings.get(param.name), Some(Value::Choice(_))))
+    }
+
+    /// Does nothing to a step whose rectangle has to be given.
+    pub fn find_subject(&mut self) -> Result<()> {
+        let word = self.rectangle_param().and_then(|param| param.word);
+        word.map_or(Ok(()), |word| self.set(self.rectangle_param(), Some(Value::Choice(word))))
+    }
+
     pub fn strokes(&self) -> &[Stroke] {
         self.strokes_param().and_then(|param| self.step.settings.strokes(param)).map_or(&[], |strokes| strokes)
     }
@@ -88,6 +99,11 @@ impl Link {
         }
         let strokes = self.strokes().iter().cloned().chain([stroke]).collect();
         self.set(self.strokes_param(), Some(Value::Strokes(strokes)))
+    }
+
+    pub fn retain_strokes(&mut self, is_kept: impl Fn(&Stroke) -> bool) -> Result<()> {
+        let strokes: Vec<_> = self.strokes().iter().filter(|stroke| is_kept(stroke)).cloned().collect();
+        self.set(self.strokes_param(), (!strokes.is_empty()).then(|| Value::Strokes(strokes.into())))
     }
 
     pub fn clear_strokes(&mut self) -> Result<()> {

@@ -122,7 +122,6 @@ impl Resolver {
 
     /// The object that a keep dab at `place` would take with `rect=auto`, or with no `place` the subject. A place
     /// is in fractions of the picture.
-    #[allow(dead_code, reason = "for the window's pointer")]
     pub fn object_at(&self, picture: &Arc<Raster>, place: Option<[f32; 2]>, cancel: &Cancel) -> Result<Prior> {
         let whole = Area::whole(picture.shape());
         self.model().embed(picture, self.checksum(picture), whole, cancel, &mut || ())?.object_at(place, cancel)

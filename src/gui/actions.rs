@@ -19,7 +19,7 @@ pub fn can(command: Command, cx: &AppContext) -> bool {
         Command::Undo => cx.is_loading || work.can_undo() || work.before_paste().is_some(),
         Command::Redo => work.document.history.can_redo() || work.undone_paste().is_some(),
         Command::RemoveStep => work.selected.is_some() && cx.export.is_none(),
-        Command::Export => work.picture().is_some() && cx.export.is_none(),
+        Command::Export | Command::FindSubject => work.picture().is_some() && cx.export.is_none(),
         Command::ClearSteps => !work.chain().links.is_empty() && cx.export.is_none(),
         Command::Walk(_) => work.place.is_some(),
         Command::Pin => cx.compute.processors.result().is_some(),
@@ -38,6 +38,7 @@ pub fn is_on(command: Command, cx: &AppContext) -> bool {
         Command::Show(mode) => cx.view.mode == mode,
         Command::Crop => cx.tool() == Tool::Rectangle && cx.work.tuned_link().is_some_and(Link::can_turn),
         Command::Inspector => cx.preferences.inspector,
+        Command::FindSubject => cx.work.tuned_link().is_some_and(cutout::has_found_subject),
         Command::Simulate => cx.compute.processors.is_simulating(),
         _ => false,
     }
@@ -74,7 +75,10 @@ pub fn perform(command: Command, cx: &AppContext) {
         Command::Paste => cx.egui.send_viewport_cmd(ViewportCommand::RequestPaste),
         Command::CopyCommandLine => cx.send(FileRequest::CopyCommandLine),
         Command::RemoveStep => cx.work.selected.into_iter().for_each(|index| cx.send(Edit::Remove(index))),
-        Command::ClearSteps => cx.send(Edit::ReplaceChain(Chain::default())),
+        Command::ClearSteps => {
+            cx.send(Edit::ReplaceChain(Chain::default()));
+            cx.send(ViewChange::Limit(None));
+        }
         Command::Stop if cx.export.is_some() => cx.send(Message::Export(None)),
         Command::Stop if matches!(cx.tool(), Tool::Eyedropper(_) | Tool::Straighten) => {
             cx.send(ViewerRequest::GiveUpDrag);
@@ -90,6 +94,11 @@ pub fn perform(command: Command, cx: &AppContext) {
             framing::edit(cx, |_| Ok(()));
             cx.send(ViewChange::Tool(Tool::Rectangle));
         }
+        Command::FindSubject => {
+            cutout::find_subject(cx);
+            cx.send(ViewChange::Tool(Tool::Rectangle));
+        }
+        Command::NextBackdrop => cx.send(ViewChange::Backdrop(cx.view.backdrop.next())),
         Command::Turn(degrees) => framing::edit(cx, |link| link.turn(degrees)),
         Command::Mirror(axis) => framing::edit(cx, |link| link.mirror(axis)),
         Command::BrushSize(factor) => cx.send(ViewChange::BrushSize(cx.view.brush_size * factor)),

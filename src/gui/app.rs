@@ -112,7 +112,7 @@ impl App {
             }
             Message::View(change) => cx.view.apply(change),
             Message::Preference(change) => cx.preferences.apply(change),
-            Message::Compute(request) => cx.compute.apply(request, &cx.wake),
+            Message::Compute(request) => cx.compute.apply(request, &cx.work, &cx.wake),
             Message::Viewer(request) => self.viewer.handle(request, cx),
             Message::File(request) => self.files.handle(request, cx),
             Message::Dialog(request) => self.dialogs.open(request, cx),

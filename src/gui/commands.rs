@@ -26,6 +26,7 @@ pub enum Command {
     ClearSteps,
     Stop,
     Use(Tool),
+    FindSubject,
     BrushSize(f32),
     Crop,
     /// In degrees clockwise.
@@ -37,6 +38,7 @@ pub enum Command {
     Zoom(f64),
     /// In stops.
     Exposure(f32),
+    NextBackdrop,
     Inspector,
     Sweep,
     Show(Mode),
@@ -117,6 +119,7 @@ pub static MENUS: [Menu; 5] = [
         title: "Tools",
         groups: &[
             &[
+                keyed(Command::FindSubject, "Find the subject", PLAIN, Key::Q),
                 keyed(Command::Use(Tool::Rectangle), "Rectangle", PLAIN, Key::R),
                 keyed(Command::Use(Tool::Brush(Brush::Keep)), "Keep brush", PLAIN, Key::K),
                 keyed(Command::Use(Tool::Brush(Brush::Remove)), "Remove brush", PLAIN, Key::X),
@@ -175,6 +178,7 @@ pub static MENUS: [Menu; 5] = [
             &[
                 keyed(Command::Exposure(0.5), "Show brighter", PLAIN, Key::PageUp),
                 keyed(Command::Exposure(-0.5), "Show darker", PLAIN, Key::PageDown),
+                keyed(Command::NextBackdrop, "Show on another colour", PLAIN, Key::U),
             ],
             &[
                 keyed(Command::Inspector, "Inspector", PLAIN, Key::I),

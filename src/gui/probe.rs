@@ -14,6 +14,7 @@ pub(super) fn is_busy(App { cx, viewer, steps, inspector, files, .. }: &App) -> 
     let processors = &cx.compute.processors;
     processors.is_working()
         || processors.is_starting()
+        || cx.compute.picking.is_busy()
         || cx
             .compute
             .kernel

@@ -7,6 +7,7 @@ use eframe::egui::{
     Theme, Ui, vec2,
 };
 
+use super::context::Backdrop;
 use crate::param::Brush;
 
 pub const GAP: f32 = 8.0;
@@ -24,6 +25,8 @@ pub const MARK: Color32 = Color32::WHITE;
 pub const FAULT: Color32 = rgb(0xff4570);
 pub const BLOCK: Color32 = rgb(0x3fc6ff);
 pub const READ: Color32 = rgb(0xffd23f);
+/// For the object that a click would take.
+pub const OBJECT: Color32 = BLOCK;
 
 pub struct Palette {
     pub viewer: Color32,
@@ -92,6 +95,16 @@ pub fn brush_colour(brush: Brush) -> Color32 {
         Brush::Remove => rgb(0xff4570),
         Brush::Hair => rgb(0xffd23f),
         Brush::Erase => MARK,
+    }
+}
+
+/// `None` for the checkerboard.
+pub fn backdrop_colour(backdrop: Backdrop) -> Option<Color32> {
+    match backdrop {
+        Backdrop::Checks => None,
+        Backdrop::White => Some(Color32::WHITE),
+        Backdrop::Black => Some(Color32::BLACK),
+        Backdrop::Green => Some(rgb(0x00e03c)),
     }
 }
 

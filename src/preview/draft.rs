@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::cancel::Cancel;
 
+use crate::engine::Runner;
 use crate::error::Result;
 use crate::ops::Step;
 use crate::ops::resize::rescaled;
@@ -47,6 +48,15 @@ pub(super) fn steps(steps: &[Step], full: &Raster) -> Result<(Vec<Step>, f64)> {
         drafted.push(draft);
     }
     Ok((drafted, 1.0 / factor))
+}
+
+/// The result of resolved steps, as a draft if the picture is large.
+pub fn drafted(full: &Arc<Raster>, chain: &[Step], cancel: &Cancel) -> Result<Arc<Raster>> {
+    let outcome = match source(full, cancel)? {
+        Some(small) => Runner::cpu().run(&small, &steps(chain, full)?.0, cancel),
+        None => Runner::cpu().run(full, chain, cancel),
+    };
+    Ok(outcome?.raster)
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ mod viewport;
 mod worker;
 
 pub use display_image::DisplayImage;
+pub use draft::drafted;
 pub use figure::{FigurePart, figure};
 pub use histogram::{BINS, Histogram};
 pub use mapping::{MOST_STOPS, Mapping, NAN_COLOUR, diverging_colour};

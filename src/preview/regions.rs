@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Viewport;
+use crate::imgproc::components::connected_components;
 
 /// Past this share of the screen's pixels, a grid's lines would hide the picture.
 const DENSEST_GRID: f64 = 0.3;
@@ -17,6 +18,11 @@ fn spans(viewport: Viewport, size: [usize; 2], axis: usize) -> Vec<Range<usize>>
     };
     let on_picture = |at: usize| (viewport.offset[axis] + at).checked_sub(1).filter(|screen| *screen < whole);
     (0..viewport.size[axis] + 2).map(|at| on_picture(at).map_or(0..0, span)).collect()
+}
+
+/// Of the pixel with this index, in fractions of the picture.
+fn middle(at: usize, [width, height]: [usize; 2]) -> [f32; 2] {
+    [((at % width) as f32 + 0.5) / width as f32, ((at / width) as f32 + 0.5) / height as f32]
 }
 
 pub struct PixelSet {
@@ -35,6 +41,47 @@ impl PixelSet {
         let mut members = vec![false; width * height];
         pixels.iter().filter(|[x, y]| *x < width && *y < height).for_each(|[x, y]| members[y * width + x] = true);
         Self::new(size, members)
+    }
+
+    /// Of `side` pixels along the longer side of a picture of this size. Places are in fractions of the picture.
+    pub fn sampled(picture: [usize; 2], side: usize, is_member: impl Fn([f32; 2]) -> bool) -> Self {
+        let size @ [width, height] = picture.map(|own| (own * side).div_ceil(picture[0].max(picture[1])));
+        Self::new(size, (0..width * height).map(|at| is_member(middle(at, size))).collect())
+    }
+
+    pub fn holds(&self, place: [f32; 2]) -> bool {
+        let pixel = [0, 1].map(|axis| ((place[axis] * self.size[axis] as f32) as usize).min(self.size[axis] - 1));
+        place.iter().all(|part| (0.0..=1.0).contains(part)) && self.contains(pixel)
+    }
+
+    /// The part of it that is connected to this place.
+    pub fn piece_at(&self, place: [f32; 2]) -> Self {
+        let mut pieces = self.pieces(0);
+        pieces.find(|piece| piece.holds(place)).unwrap_or_else(|| Self::of(self.size, &[]))
+    }
+
+    /// Its connected parts that have at least this many pixels.
+    pub fn pieces(&self, least: usize) -> impl Iterator<Item = Self> {
+        let width = self.size[0];
+        let large =
+            connected_components(self.members.clone(), width).into_iter().filter(move |piece| piece.size() >= least);
+        large.map(move |piece| {
+            Self::of(self.size, &piece.cells().map(|at| [at % width, at / width]).collect::<Vec<_>>())
+        })
+    }
+
+    /// The place in it that is furthest from its outline and from the picture's.
+    pub fn innermost(&self) -> Option<[f32; 2]> {
+        // The side of the largest square of members that ends in each pixel.
+        let (width, mut sides) = (self.size[0], vec![0; self.members.len()]);
+        for at in (0..sides.len()).filter(|at| self.members[*at]) {
+            let is_on_edge = at < width || at % width == 0;
+            sides[at] =
+                1 + if is_on_edge { 0 } else { sides[at - 1].min(sides[at - width]).min(sides[at - width - 1]) };
+        }
+        let (corner, side) =
+            sides.into_iter().enumerate().max_by_key(|(_, side)| *side).filter(|(_, side)| *side > 0)?;
+        Some(middle(corner - side / 2 * (width + 1), self.size))
     }
 
     pub fn contains(&self, [x, y]: [usize; 2]) -> bool {
@@ -96,6 +143,16 @@ mod tests {
         );
         let enlarged = Viewport { whole: [180, 3], offset: [79, 1], size: [7, 1] };
         assert_eq!(levels(set.render(enlarged, colours)), [0, 1, 2, 2, 2, 1, 0]);
+    }
+
+    #[test]
+    fn a_ring_s_innermost_place_is_in_its_thickest_part() {
+        let ring = PixelSet::sampled([300, 300], 100, |[x, y]| {
+            (x - 0.5).hypot(y - 0.5) < 0.4 && (x - 0.6).hypot(y - 0.5) > 0.2
+        });
+        let [x, y] = ring.innermost().unwrap();
+        assert!(ring.holds([x, y]) && x < 0.4, "{x}, {y}");
+        assert_eq!([ring.piece_at([x, y]).count, ring.piece_at([0.6, 0.5]).count], [ring.count, 0]);
     }
 
     #[test]

@@ -81,6 +81,8 @@ pub struct Computed {
     pub model: Option<ModelTimes>,
     pub tolerance: Tolerance,
     pub probe: Option<Probe>,
+    /// Why the user should look at it closely.
+    pub doubt: Option<&'static str>,
 }
 
 pub enum Report {
@@ -343,7 +345,7 @@ impl WorkerThread {
             }
             _ => None,
         };
-        let Outcome { raster, timings, mut tolerance, .. } = self.run(original, steps, cancel)?;
+        let Outcome { raster, timings, mut tolerance, doubt } = self.run(original, steps, cancel)?;
         if self.cpu.is_some() {
             tolerance = self.full.tolerance(original.raster(), steps, cancel)?;
         }
@@ -351,7 +353,14 @@ impl WorkerThread {
         while self.cpu.as_ref().is_some_and(|cpu| cpu.lock().computing) && Instant::now() < give_way_until {
             std::thread::sleep(Duration::from_millis(1));
         }
-        Ok(Computed { image: self.display(original, steps, raster, cancel)?, timings, model: None, tolerance, probe })
+        Ok(Computed {
+            image: self.display(original, steps, raster, cancel)?,
+            timings,
+            model: None,
+            tolerance,
+            probe,
+            doubt,
+        })
     }
 
     fn run(&mut self, original: &DisplayImage, steps: &[Step], cancel: &Cancel) -> Result<Outcome> {

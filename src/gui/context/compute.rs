@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::picking::{Pick, Picking};
 use super::processors::Processors;
 use super::{Edit, Kernel, KernelChange, PreferenceChange, Work};
 use crate::document::Link;
@@ -17,6 +18,7 @@ pub struct Compute {
     pub processors: Processors,
     pub resolver: Resolver,
     pub kernel: Option<Kernel>,
+    pub picking: Picking,
     /// The step that a kernel's file last named. It is no choice of the user's, so it goes when a file names another.
     named_step: Option<Step>,
     /// The model's embedding of a picture that has no rectangle yet, by the picture's id.
@@ -29,6 +31,8 @@ pub enum ComputeRequest {
     RunAgain,
     StartGpu(Option<usize>),
     Simulate(bool),
+    /// On the selected cutout.
+    Pick(Pick),
     /// With `is_new`, the template is written there first.
     OpenKernel {
         path: PathBuf,
@@ -50,16 +54,18 @@ impl Compute {
             processors: Processors::new(wake),
             resolver: Resolver::new(model_folder),
             kernel: None,
+            picking: Picking::default(),
             named_step: None,
             embedding_ahead: AsyncCache::default(),
         }
     }
 
-    pub fn apply(&mut self, request: ComputeRequest, wake: &Wake) {
+    pub fn apply(&mut self, request: ComputeRequest, work: &Work, wake: &Wake) {
         match request {
             ComputeRequest::Stop => {
                 self.processors.stop();
                 self.embedding_ahead.stop();
+                self.picking = Picking::default();
                 self.resolver.model().stop();
                 self.kernel.iter_mut().for_each(Kernel::stop);
             }
@@ -70,6 +76,7 @@ impl Compute {
             ComputeRequest::StartGpu(index) => self.processors.start_gpu(index, wake),
             ComputeRequest::Simulate(is_on) => self.processors.simulate(is_on, wake),
             ComputeRequest::OpenKernel { path, is_new } => self.kernel = Some(Kernel::open(path, is_new, wake)),
+            ComputeRequest::Pick(pick) => self.picking.add(pick, work),
             ComputeRequest::CloseKernel => self.kernel = None,
             ComputeRequest::Kernel(change) => {
                 if let Some(kernel) = &mut self.kernel {
@@ -84,6 +91,7 @@ impl Compute {
         if let Some(cause) = self.processors.receive(wake) {
             outbox.send(Toast::error(format!("{cause}. The CPU goes on, and your work is intact")));
         }
+        self.picking.receive(work, outbox);
         match self.kernel.as_mut().and_then(Kernel::take_installation) {
             // A folder that was chosen before would hide it.
             Some(Ok(())) => {
@@ -120,6 +128,7 @@ impl Compute {
             kernel.follow(&request, &self.processors, nvrtc, wake);
         }
 
+        self.picking.follow(work, self.processors.input(work), &self.resolver, wake);
         let will_need_it = work.tuned_link().is_some_and(|link| !link.step.is_ready() && link.step.wants_prior());
         match self.processors.input(work).filter(|_| will_need_it) {
             Some(input) => {

@@ -13,6 +13,8 @@ pub enum Arrival {
     /// The rectangles go along too, unless the picture has marks of its own.
     Walked,
     Pasted,
+    /// To correct a batch's result. It gets the batch's chain, unless it has marks of its own.
+    FromBatch(Chain),
     /// A document that was left behind is taken up again.
     Returned(DocumentId),
     /// It brings steps of its own. `discards` is the chain that the user has agreed to give up.
@@ -108,8 +110,11 @@ impl Work {
         let old = &self.document;
         let steps = old.chain.without_marks();
         let steps_are_saved = old.saved.as_ref().is_some_and(|saved| saved.without_marks() == steps);
-        let unmarked =
-            if matches!(arrival, Arrival::Walked) { old.chain.with_only_rectangles()? } else { steps.clone() };
+        let unmarked = match arrival {
+            Arrival::Walked => old.chain.with_only_rectangles()?,
+            Arrival::FromBatch(chain) => chain.clone(),
+            _ => steps.clone(),
+        };
         let is_known = |known: &&Document| match (arrival, &known.image_path, &arrived.image_path) {
             (Arrival::Returned(id), ..) => known.id == *id,
             (_, Some(known), Some(new)) => is_same_file(known, new),
@@ -153,6 +158,12 @@ impl Work {
             && let Some(waiting) = self.chain().links.iter().position(|link| link.enabled && !link.runs())
         {
             self.select(waiting);
+        }
+        if matches!(arrival, Arrival::FromBatch(_))
+            && let Some(painted) =
+                self.chain().links.iter().rposition(|link| link.enabled && link.strokes_param().is_some())
+        {
+            self.select(painted);
         }
         self.forget_spent();
         Ok(())

@@ -1,6 +1,7 @@
 //! How the user has chosen to look at the pictures. The zoom is the viewer's own.
 
 use super::{PaneContent, Snapshot};
+use crate::codec::FileSize;
 use crate::param::Brush;
 use crate::preview::Mapping;
 
@@ -37,11 +38,31 @@ pub enum Aspect {
     Ratio(u8, u8),
 }
 
+/// What shows through a picture's clear parts, on the screen only.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Backdrop {
+    Checks,
+    White,
+    Black,
+    Green,
+}
+
+impl Backdrop {
+    pub const ALL: [Self; 4] = [Self::Checks, Self::White, Self::Black, Self::Green];
+
+    pub fn next(self) -> Self {
+        Self::ALL[(self as usize + 1) % Self::ALL.len()]
+    }
+}
+
 pub struct View {
     pub mode: Mode,
     pub tool: Tool,
     pub brush_size: f32,
     pub aspect: Aspect,
+    pub backdrop: Backdrop,
+    /// The size that the last preset wants its files under.
+    pub limit: Option<FileSize>,
     /// What the difference map multiplies by.
     pub gain: f32,
     /// The exposure and the range. Its colour map is settled pane by pane.
@@ -61,6 +82,8 @@ pub enum ViewChange {
     Tool(Tool),
     BrushSize(f32),
     Aspect(Aspect),
+    Backdrop(Backdrop),
+    Limit(Option<FileSize>),
     Gain(f32),
     Mapping(Mapping),
     Diverging(Option<bool>),
@@ -81,6 +104,8 @@ impl Default for View {
             tool: Tool::Rectangle,
             brush_size: 3.0,
             aspect: Aspect::Free,
+            backdrop: Backdrop::Checks,
+            limit: None,
             gain: 4.0,
             mapping: Mapping::default(),
             diverging: None,
@@ -99,6 +124,8 @@ impl View {
             ViewChange::Tool(tool) => self.tool = tool,
             ViewChange::BrushSize(size) => self.brush_size = size.clamp(*BRUSH_SIZES.start(), *BRUSH_SIZES.end()),
             ViewChange::Aspect(aspect) => self.aspect = aspect,
+            ViewChange::Backdrop(backdrop) => self.backdrop = backdrop,
+            ViewChange::Limit(limit) => self.limit = limit,
             ViewChange::Gain(gain) => self.gain = gain,
             ViewChange::Mapping(mapping) => self.mapping = mapping,
             ViewChange::Diverging(choice) => self.diverging = choice,
@@ -118,8 +145,8 @@ impl View {
             ViewChange::StartAfresh => {
                 let lasts = |content: &PaneContent| !matches!(content, PaneContent::Pinned | PaneContent::File);
                 let chosen = self.chosen.map(|content| content.filter(lasts));
-                *self =
-                    Self { mode: self.mode, brush_size: self.brush_size, gain: self.gain, chosen, ..Self::default() };
+                let Self { mode, brush_size, gain, backdrop, limit, .. } = *self;
+                *self = Self { mode, brush_size, gain, backdrop, limit, chosen, ..Self::default() };
             }
         }
     }

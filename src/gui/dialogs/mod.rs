@@ -1,6 +1,7 @@
 //! The dialogs, of which one shows at a time. Errors are toasts, never dialogs.
 
 mod batch;
+mod batch_results;
 mod browser;
 mod chooser;
 mod dump;
@@ -34,6 +35,8 @@ pub enum DialogRequest {
     ImageMissing(Box<Project>),
     Recover(AbandonedWork),
     Batch,
+    /// Keeps a batch's settings and results for when it is opened again.
+    PutAway(Box<batch::BatchDialog>),
     Sweep,
     Dump {
         pane: usize,
@@ -57,11 +60,12 @@ pub struct Dialogs {
     /// The last one shows, and hides those that it was opened from.
     open: Vec<Box<dyn Dialog>>,
     memory: ChooserMemory,
+    last_batch: Option<Box<batch::BatchDialog>>,
 }
 
 impl Dialogs {
     pub fn new(system_dialogs: bool) -> Self {
-        Self { open: Vec::new(), memory: ChooserMemory { system_dialogs, folder: None } }
+        Self { open: Vec::new(), memory: ChooserMemory { system_dialogs, folder: None }, last_batch: None }
     }
 
     pub fn is_open(&self) -> bool {
@@ -75,7 +79,8 @@ impl Dialogs {
             DialogRequest::Conflict { document, path, then } => Box::new(questions::Conflict { document, path, then }),
             DialogRequest::ImageMissing(project) => Box::new(questions::ImageMissing { project, chooser: None }),
             DialogRequest::Recover(work) => Box::new(questions::Recover(work)),
-            DialogRequest::Batch => Box::new(batch::BatchDialog::new(cx)),
+            DialogRequest::Batch => batch::BatchDialog::open(self.last_batch.take(), cx),
+            DialogRequest::PutAway(batch) => return self.last_batch = Some(batch),
             DialogRequest::Sweep => Box::new(sweep::SweepDialog::start(cx)),
             DialogRequest::Dump { pane, path } => Box::new(dump::DumpDialog::new(pane, path, cx)),
             DialogRequest::Model => Box::new(model::ModelDialog::default()),

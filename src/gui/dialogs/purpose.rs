@@ -10,14 +10,14 @@ use crate::gui::context::{AppContext, DocumentId, ExportSettings, KernelChange, 
 use crate::gui::files::{FileRequest, Intent, Saving, lossless_extension, open_kernel};
 use crate::gui::messages::Message;
 use crate::gui::tools::cutout::Contents;
-use crate::param::Value;
+use crate::param::{Param, Value};
 
 pub enum Purpose {
     Open,
     /// To show in this pane.
     Compare(usize),
     /// For this parameter of the selected step.
-    Mask(&'static str),
+    Setting(&'static Param),
     Result,
     Export(ExportSettings),
     /// With what to do once it is saved.
@@ -57,7 +57,8 @@ impl ChooseDialog {
         let (title, want) = match &purpose {
             Purpose::Open => ("Open a picture or a project", Want::Existing),
             Purpose::Compare(_) => ("Compare with a file", Want::Existing),
-            Purpose::Mask(_) => ("Choose a mask", Want::Existing),
+            Purpose::Setting(param) if param.in_colour => ("Choose a picture", Want::Existing),
+            Purpose::Setting(_) => ("Choose a mask", Want::Existing),
             Purpose::Result => ("Save the result", picture("result", usual_extension(cx))),
             Purpose::Export(settings) => {
                 let ending = if settings.contents == Contents::Mask { "mask" } else { "result" };
@@ -110,7 +111,7 @@ fn use_file(purpose: Purpose, path: PathBuf, cx: &AppContext) {
         Purpose::Open => cx.send(FileRequest::Attempt(Intent::Open(path))),
         Purpose::Compare(pane) if Dump::is_named_like_one(&path) => cx.send(DialogRequest::Dump { pane, path }),
         Purpose::Compare(pane) => cx.send(FileRequest::Compare { pane, path, dump: None }),
-        Purpose::Mask(name) => cx.edit_selected(|link| link.step.set(name, Some(Value::File(path)))),
+        Purpose::Setting(param) => cx.edit_selected(|link| link.step.set(param.name, Some(Value::File(path)))),
         Purpose::Result => save(path, Saving::Result(Contents::Result, SaveOptions::default())),
         Purpose::Export(settings) => {
             settings.encoding.quality.into_iter().for_each(|quality| cx.send(PreferenceChange::Quality(quality)));

@@ -22,13 +22,15 @@ use super::context::{AppContext, ComputeRequest, DocumentId, Kernel, Tool, ViewC
 use super::dialogs::{DialogRequest, Purpose};
 use super::messages::Message;
 use crate::codec::Dump;
-use crate::document::Recipe;
+use crate::document::{Chain, Recipe};
 
 /// Something that takes the place of what is open.
 #[derive(Clone)]
 pub enum Intent {
     /// A picture, a folder, a project, a recipe, a kernel or a raw dump.
     Open(PathBuf),
+    /// A picture of a batch, with the chain that the batch gives it.
+    Correct(PathBuf, Chain),
     Paste(Arc<ColorImage>),
     Sample,
     /// To a picture that was left behind.
@@ -158,6 +160,7 @@ impl Files {
                 ask(open.id, intent);
             }
             Intent::Open(path) => self.opener.open(path, None, cx),
+            Intent::Correct(path, chain) => self.opener.open_from_batch(path, chain, cx),
             Intent::Paste(image) => self.opener.paste(image, cx),
             Intent::Sample => self.opener.open_sample(cx),
             Intent::Return(document) => self.opener.return_to(document, cx),

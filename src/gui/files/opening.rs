@@ -90,6 +90,13 @@ impl Opener {
         self.load(cx, |cancel| open_project(project, cancel));
     }
 
+    pub fn open_from_batch(&mut self, path: PathBuf, chain: Chain, cx: &AppContext) {
+        self.load(cx, move |cancel| {
+            let path = std::path::absolute(&path).map_err(|cause| Error::open(&path, cause))?;
+            open_picture(&path, Arrival::FromBatch(chain), cancel)
+        });
+    }
+
     pub fn paste(&mut self, image: Arc<ColorImage>, cx: &AppContext) {
         self.load(cx, move |cancel| {
             without_file(clipboard::picture(&image)?, "Pasted picture", Arrival::Pasted, cancel)

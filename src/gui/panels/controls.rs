@@ -49,7 +49,7 @@ impl Controls {
         };
         let params = link.step.operation.params.iter().filter(has_control);
         let (advanced, plain): (Vec<_>, Vec<_>) =
-            params.partition(|param| param.advanced || param.domain == Domain::File);
+            params.partition(|param| param.advanced || (param.domain == Domain::File && !param.in_colour));
         plain.into_iter().for_each(|param| self.control(ui, cx, index, param));
         let mut rest = |ui: &mut Ui| {
             advanced.iter().for_each(|param| self.control(ui, cx, index, param));
@@ -92,7 +92,7 @@ impl Controls {
                 self.remember(step, |other| other == param);
                 cx.edit_link(index, |link| self.untick(&mut link.step, param));
             }
-            Some(Edit::ChooseFile) => cx.send(Purpose::Mask(param.name)),
+            Some(Edit::ChooseFile) => cx.send(Purpose::Setting(param)),
             None => {}
         }
     }

@@ -15,8 +15,9 @@ use crate::gui::widgets::{choice_row, from_right, main_button, note, section_tit
 
 /// What an export starts with.
 pub fn usual_export(cx: &AppContext) -> ExportSettings {
-    let format = Format::from_extension(&cx.preferences.extension).unwrap_or(Format::Png);
-    let encoding = Encoding { quality: Some(cx.preferences.quality), ..Encoding::default() };
+    let usual = Format::from_extension(&cx.preferences.extension).unwrap_or(Format::Png);
+    let format = if cx.view.limit.is_some() { Format::Jpeg } else { usual };
+    let encoding = Encoding { quality: Some(cx.preferences.quality), max_size: cx.view.limit, ..Encoding::default() };
     ExportSettings { contents: Contents::Result, format, encoding }
 }
 

@@ -7,7 +7,7 @@ use crate::gui::context::AppContext;
 use crate::gui::text;
 use crate::gui::theme::{GAP, ROW};
 use crate::ops::Step;
-use crate::param::{Domain, Param, Role, Value};
+use crate::param::{Domain, PIXELS, Param, Role, Value};
 
 const FIELD_WIDTH: f32 = 72.0;
 /// No slider helps across a wider range than this.
@@ -69,6 +69,11 @@ impl Offer {
             // These have handles on the histogram.
             (Some(Role::BlackPoint | Role::WhitePoint | Role::Gamma), _) => Self { slider: None, ..plain },
             (Some(Role::OddSide), _) => Self { unset: last_or(5.0), is_logarithmic: true, ..plain },
+            // An optional length, such as the blur behind a cutout, starts in proportion to the picture.
+            (None, Some(input)) if param.unit == PIXELS && plain.can_be_unticked => {
+                let usual = (input.width.max(input.height) as f64 / 80.0).round().clamp(min, max);
+                Self { unset: last_or(usual), is_logarithmic: true, ..plain }
+            }
             _ if max - min > WIDEST_SLIDER => Self { unset: last_or(1.0), slider: None, ..plain },
             _ => plain,
         }

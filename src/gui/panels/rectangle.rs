@@ -14,7 +14,7 @@ pub fn fields(ui: &mut Ui, cx: &AppContext) {
     let edges = link.rectangle(size);
     from_right(ui, |ui| {
         let clear = |ui: &mut Ui| icon_button(ui, icons::RESET, "Clear the rectangle", false);
-        if ui.add_enabled_ui(edges.is_some(), clear).inner.clicked() {
+        if ui.add_enabled_ui(edges.is_some() || link.finds_subject(), clear).inner.clicked() {
             cx.edit_selected(Link::clear_rectangle);
         }
         remainder(ui, |ui| ui.label("Rectangle").union(ui.label(note("x, y, width, height"))));

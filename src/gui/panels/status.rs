@@ -79,6 +79,9 @@ fn advice(cx: &AppContext) -> &'static str {
         Tool::Eyedropper(_) => "Click a picture to take its colour. Esc gives up.",
         Tool::Straighten => "Drag along something that should be level or upright. Esc gives up.",
         Tool::Line => "Drag a line across the picture to see its profile.",
+        Tool::Rectangle if tools::cutout::picks(cx) => {
+            "Click objects to take or leave them, or drag a rectangle. U shows the result on white, black or green."
+        }
         Tool::Rectangle => {
             "Drag a rectangle, or move it by its inside and its handles. Space and a drag move the view."
         }

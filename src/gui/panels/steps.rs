@@ -7,8 +7,9 @@ use super::controls::Controls;
 use super::kernel;
 use crate::document::{Link, PRESETS};
 use crate::gui::commands::Command;
-use crate::gui::context::{AppContext, Edit};
+use crate::gui::context::{AppContext, Edit, Tool, ViewChange};
 use crate::gui::theme::{GAP, PADDING, RADIUS, ROW, palette};
+use crate::gui::tools::cutout;
 use crate::gui::widgets::{command_widget, from_right, icon_button, note, remainder, section_title, strong};
 use crate::gui::{icons, text};
 
@@ -81,9 +82,13 @@ fn presets(ui: &mut Ui, cx: &AppContext) {
         ui.horizontal(|ui| {
             for preset in pair {
                 if ui.add_sized(size, Button::new(preset.title)).on_hover_text(preset.about).clicked()
-                    && let Some(chain) = cx.check(preset.applied_to(cx.work.chain()))
+                    && let Some(chain) =
+                        cx.check(preset.applied_to(cx.work.chain()).and_then(|chain| cutout::with_the_model(chain, cx)))
                 {
                     cx.send(Edit::ReplaceChain(chain));
+                    cx.send(ViewChange::Limit(preset.limit));
+                    // Its cutout is what may need correcting.
+                    preset.limit.iter().for_each(|_| cx.send(Command::Use(Tool::Rectangle)));
                 }
             }
         });
@@ -119,7 +124,7 @@ fn card_header(ui: &mut Ui, cx: &AppContext, index: usize, is_open: bool) {
             let summary = match is_open {
                 true => RichText::default(),
                 false if link.step.is_ready() => note(text::summary(&link.step)),
-                false => note("no rectangle yet"),
+                false => note("no object yet"),
             };
             let button = Button::new((name, summary.atom_shrink(true), Atom::grow())).gap(GAP).frame(false).truncate();
             let button = button.sense(Sense::click_and_drag()).min_size(vec2(ui.available_width(), ROW));

@@ -168,18 +168,22 @@ fn a_batch_keeps_a_webp_lossless_and_can_stay_under_a_size() {
 }
 
 #[test]
-fn a_batch_uses_the_strokes_only_when_asked() {
+fn a_batch_uses_the_strokes_on_other_pictures_only_when_asked() {
     let mut window = Window::new();
     window.cut_out_the_disc();
     let unstroked = window.result();
+    write(&window.path("other.png"), disc());
     window.key(Key::K);
     window.drag_on(0, &[[0.05, 0.1], [0.1, 0.1]]);
     let stroked = window.result();
     window.click("Apply to a folder…");
-    for expected in [unstroked, stroked] {
+    for expected in [unstroked, stroked.clone()] {
         window.click("Start");
-        window.until(|window| window.text("Finished: 1 of 1 saved").is_some());
-        assert_eq!(read(&window.path("results/disc.png")), expected);
+        window.until(|window| window.text("Finished: 2 of 2 saved").is_some());
+        assert_eq!(
+            [read(&window.path("results/other.png")), read(&window.path("results/disc.png"))],
+            [expected, stroked.clone()]
+        );
         window.click("Use the same strokes, for pictures that are all framed alike");
     }
 }

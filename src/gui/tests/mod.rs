@@ -16,3 +16,4 @@ mod lost_work;
 mod model;
 mod random;
 mod screen;
+mod subject;

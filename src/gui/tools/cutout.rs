@@ -2,30 +2,34 @@
 
 use eframe::egui::{Align2, Button, Color32, DragValue, FontId, Response, Slider, Ui, Vec2, vec2};
 
-use crate::document::Link;
+use crate::document::{Chain, Link};
 use crate::engine::MODEL_MEGABYTES;
 use crate::error::Result;
 use crate::gui::commands::Command;
 use crate::gui::context::{
-    AppContext, BRUSH_SIZES, Compute, ComputeRequest, Edit, PreferenceChange, Preferences, Tool, ViewChange, Work,
+    AppContext, BRUSH_SIZES, Backdrop, Compute, ComputeRequest, Edit, Pick, PreferenceChange, Preferences, Tool,
+    ViewChange, Work,
 };
 use crate::gui::dialogs::DialogRequest;
 use crate::gui::icons;
 use crate::gui::theme::{GAP, ROW, brush_colour, palette};
-use crate::gui::widgets::{command_widget, from_right, icon_button, remainder};
+use crate::gui::widgets::{command_widget, from_right, icon_button, remainder, segmented};
 use crate::ops::{self, Group, Operation, Step};
-use crate::param::{Brush, Value};
+use crate::param::{Brush, Stroke, Value};
 
 pub static OPERATION: &Operation = &ops::cutout::OPERATION;
 
 const TOOLS: [(Tool, &str, &str); 6] = [
-    (Tool::Rectangle, icons::RECTANGLE, "Frame"),
+    (Tool::Rectangle, icons::RECTANGLE, "Select"),
     (Tool::Brush(Brush::Keep), icons::KEEP, "Keep"),
     (Tool::Brush(Brush::Remove), icons::REMOVE, "Remove"),
     (Tool::Brush(Brush::Hair), icons::HAIR, "Hair"),
     (Tool::Brush(Brush::Erase), icons::ERASE, "Erase"),
     (Tool::Pan, icons::HAND, "Pan"),
 ];
+
+/// The radius of the stroke that a click leaves, as a fraction of the picture's width.
+const DAB_RADIUS: f32 = 0.005;
 
 /// What an export is a picture of.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -42,6 +46,68 @@ pub fn is_among(steps: &[Step]) -> bool {
 
 pub fn is_cropped(step: &Step) -> bool {
     step.operation == OPERATION && step.settings.get("crop") == Some(&Value::Flag(true))
+}
+
+pub fn dab(brush: Brush, place: [f32; 2]) -> Stroke {
+    Stroke { brush, radius: DAB_RADIUS, points: vec![place.map(|part| (part * 1e5).round() / 1e5)] }
+}
+
+pub fn has_keep_strokes(link: &Link) -> bool {
+    link.strokes().iter().any(|stroke| stroke.brush == Brush::Keep)
+}
+
+/// Whether the choice of object is Diptych's.
+pub fn has_found_subject(link: &Link) -> bool {
+    link.finds_subject() && !has_keep_strokes(link)
+}
+
+/// The same cut, as a mask that lies over the input.
+pub fn as_hard_mask(step: &Step) -> Result<Step> {
+    let mut step = step.clone();
+    [("show", "mask"), ("edge", "hard"), ("crop", "false")]
+        .iter()
+        .try_for_each(|(name, word)| step.settings.set_text(name, word))?;
+    Ok(step)
+}
+
+/// Whether a click takes or leaves the object under it. A rectangle or a trimap of the user's own rules that out.
+pub fn picks(cx: &AppContext) -> bool {
+    let is_open = |link: &Link| link.finds_subject() || !link.step.is_ready() || !cx.work.document.has_own_marks();
+    cx.tool() == Tool::Rectangle
+        && cx.work.tuned_link().is_some_and(|link| link.step.operation == OPERATION && is_open(link))
+}
+
+pub fn paint(stroke: Stroke, cx: &AppContext) {
+    match stroke.brush == Brush::Keep && cx.work.tuned_link().is_some_and(has_found_subject) {
+        true => cx.send(ComputeRequest::Pick(Pick::Keep(stroke))),
+        false => cx.edit_selected(|link| link.add_stroke(stroke)),
+    }
+}
+
+/// A rectangle takes the place of the clicks before it.
+pub fn forget_clicks(link: &mut Link) -> Result<()> {
+    let was_clicked = link.finds_subject();
+    link.retain_strokes(|stroke| !was_clicked || stroke.radius != DAB_RADIUS || stroke.points.len() > 1)
+}
+
+/// Leaves the choice of object to the selected cutout, or else to the last one, or else to a new one.
+pub fn find_subject(cx: &AppContext) {
+    let change = |link: &mut Link| link.retain_strokes(|stroke| stroke.brush != Brush::Keep).and(link.find_subject());
+    let mut new = super::new_link(OPERATION, cx);
+    if let Some(index) = nearest(cx) {
+        cx.send(Edit::Select(Some(index)));
+        cx.edit_link(index, change);
+    } else if cx.check(change(&mut new)).is_some() {
+        cx.send(Edit::Add(new));
+    }
+}
+
+/// A preset that finds its subject does so with the model, if that is there.
+pub fn with_the_model(mut chain: Chain, cx: &AppContext) -> Result<Chain> {
+    let is_there = cx.compute.resolver.model().is_downloaded();
+    let is_new = |link: &Link| link.finds_subject() && !cx.work.chain().links.iter().any(Link::has_marks);
+    chain.links.iter_mut().filter(|link| is_there && is_new(link)).try_for_each(recognise)?;
+    Ok(chain)
 }
 
 /// The steps that give these contents, by way of the last cutout.
@@ -81,14 +147,16 @@ fn recognise(link: &mut Link) -> Result<()> {
     link.step.settings.set_text("guide", "model")
 }
 
-/// Opens the last cutout's controls, adding one if there is none.
-pub fn select(cx: &AppContext) {
+/// The index of the selected cutout, or else of the last one.
+fn nearest(cx: &AppContext) -> Option<usize> {
     let is_cutout = |link: &Link| link.step.operation == OPERATION && link.enabled;
-    match cx.work.chain().links.iter().rposition(is_cutout) {
-        _ if cx.work.tuned_link().is_some_and(is_cutout) => {}
-        Some(index) => cx.send(Edit::Select(Some(index))),
-        None => cx.send(Edit::Add(super::new_link(OPERATION, cx))),
-    }
+    let selected = cx.work.selected.filter(|_| cx.work.tuned_link().is_some_and(is_cutout));
+    selected.or_else(|| cx.work.chain().links.iter().rposition(is_cutout))
+}
+
+/// Opens a cutout's controls, adding one if there is none.
+pub fn select(cx: &AppContext) {
+    cx.send(nearest(cx).map_or_else(|| Edit::Add(super::new_link(OPERATION, cx)), |index| Edit::Select(Some(index))));
 }
 
 /// Lets the selected cutout use the model, or asks for the model if that is not there.
@@ -115,8 +183,27 @@ pub(super) fn show(ui: &mut Ui, cx: &AppContext, index: usize) -> &'static [&'st
             brush_row(ui, cx, link);
         }
     }
-    recognition_switch(ui, cx, index);
+    from_right(ui, |ui| {
+        command_widget(ui, cx, Command::FindSubject, |ui, on| ui.add(Button::new("Find the subject").selected(on)));
+        remainder(ui, |ui| recognition_switch(ui, cx, index));
+    });
+    backdrop_row(ui, cx);
     &["guide"]
+}
+
+fn backdrop_row(ui: &mut Ui, cx: &AppContext) {
+    ui.horizontal(|ui| {
+        ui.label("See on").on_hover_text("On the screen only. U takes the next.");
+        ui.spacing_mut().button_padding.x = GAP * 0.75;
+        segmented(ui, |ui| {
+            for backdrop in Backdrop::ALL {
+                let button = ui.add(Button::selectable(cx.view.backdrop == backdrop, format!("{backdrop:?}")));
+                if button.accessible_name(format!("See on {backdrop:?}")).clicked() {
+                    cx.send(ViewChange::Backdrop(backdrop));
+                }
+            }
+        });
+    });
 }
 
 fn tool_row(ui: &mut Ui, cx: &AppContext) {

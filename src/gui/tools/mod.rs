@@ -36,7 +36,7 @@ pub fn reframes(step: &Step) -> bool {
 
 /// Whether a click on the pictures traces a pixel of the user's kernel.
 pub fn traces(cx: &AppContext) -> bool {
-    let is_free = cx.tool() == Tool::Pan || cx.tool() == Tool::Rectangle;
+    let is_free = cx.tool() == Tool::Pan || (cx.tool() == Tool::Rectangle && !cutout::picks(cx));
     is_free && cx.panes.as_ref().is_some_and(|panes| panes.kernel(cx).is_some())
 }
 
@@ -49,7 +49,7 @@ pub fn hint(cx: &AppContext) -> Option<&'static str> {
     match cx.tool() {
         Tool::Eyedropper(_) => Some("Click a picture to take its colour"),
         Tool::Rectangle | Tool::Brush(_) if !link.step.is_ready() => {
-            Some("Drag a rectangle around an object to cut it out")
+            Some("Click an object to cut it out, or drag a rectangle around it")
         }
         Tool::Straighten => Some("Drag along something that should be level or upright"),
         Tool::Rectangle if link.can_turn() && !link.has_marks() => Some("Drag a rectangle around the part to keep"),

@@ -5,8 +5,8 @@ use eframe::egui::{CursorIcon, Pos2};
 use super::camera::Placement;
 use super::layout::Layout;
 use super::pointer::Pointer;
-use crate::gui::context::{AppContext, KernelChange, Mode, Tool, ViewChange};
-use crate::gui::tools::{self, framing};
+use crate::gui::context::{AppContext, ComputeRequest, KernelChange, Mode, Pick, Tool, ViewChange};
+use crate::gui::tools::{self, cutout, framing};
 use crate::param::{Stroke, Value};
 use crate::preview::pixel;
 
@@ -132,12 +132,19 @@ impl Drag {
             return cx.send(KernelChange::Trace(shown.and_then(|shown| pixel(&shown.trial.raster, position))));
         }
         match self.action {
-            Action::Stroke(ref stroke) => cx.edit_selected(|link| link.add_stroke(stroke.clone())),
+            Action::Rectangle { .. }
+                if let Some((_, position)) = self.click
+                    && cutout::picks(cx)
+                    && position.iter().all(|part| (0.0..=1.0).contains(part)) =>
+            {
+                cx.send(ComputeRequest::Pick(Pick::Click(position.map(|part| part as f32))));
+            }
+            Action::Stroke(ref stroke) => cutout::paint(stroke.clone(), cx),
             // A click, or a slip of the hand, leaves the rectangle as it was.
             Action::Rectangle { start, now, .. }
                 if now != start && now[2] - now[0] >= 2.0 && now[3] - now[1] >= 2.0 =>
             {
-                cx.edit_selected(|link| link.set_rectangle(now, self.size));
+                cx.edit_selected(|link| cutout::forget_clicks(link).and(link.set_rectangle(now, self.size)));
             }
             Action::Straighten { ends, is_on_input, .. } if ends[0].distance(ends[1]) > REACH => {
                 cx.edit_selected(|link| match is_on_input {

@@ -3,6 +3,7 @@
 mod camera;
 mod drag;
 mod header;
+mod highlight;
 mod layer;
 mod layout;
 mod notes;

@@ -25,7 +25,14 @@ pub fn show(ui: &mut Ui, cx: &AppContext, rect: Rect, sides: &[PaneImage; 2], is
     let error = states.find_map(|state| if let State::Failed(error) = state { Some(error) } else { None });
     let finding = cx.comparison.analysis().and_then(|analysis| analysis.diagnosis.as_ref());
     let kernel = cx.panes.as_ref().and_then(|panes| panes.kernel(cx));
-    let hint = tools::hint(cx).filter(|_| !is_dragging);
+    let doubt = cx
+        .compute
+        .processors
+        .cpu
+        .result()
+        .and_then(|result| result.doubt)
+        .map(|doubt| format!("Check the result: {doubt}"));
+    let hint = tools::hint(cx).map(String::from).or(doubt).filter(|_| !is_dragging);
     let is_mapped = sides.iter().any(|side| side.mapping != Mapping::default() || nans(side) > 0);
     let area = |name| Area::new(Id::unique(name));
     Some(if let Some(error) = error {
@@ -50,7 +57,7 @@ pub fn show(ui: &mut Ui, cx: &AppContext, rect: Rect, sides: &[PaneImage; 2], is
 fn failure(ui: &mut Ui, cx: &AppContext, error: &Error) {
     match error {
         Error::NothingToCut => {
-            ui.label("Nothing stands out in the rectangle. Paint a stroke on the object.");
+            ui.label("Nothing stands out. Paint a stroke on the object.");
             command_widget(ui, cx, Command::Use(Tool::Brush(Brush::Keep)), |ui, _| main_button(ui, "Keep brush"));
         }
         Error::Model(_) => {

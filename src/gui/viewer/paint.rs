@@ -7,13 +7,15 @@ use eframe::egui::{
 
 use super::camera::Placement;
 use super::drag::{Action, tilt};
+use super::highlight::Highlight;
 use super::layer::{Layer, Renderer, around};
 use super::layout::{Layout, View};
 use super::overlay;
 use super::pointer::Pointer;
 use super::trace::TraceLayers;
 use crate::gui::context::{AppContext, Marking, Mode, PaneContent, Panes, Tool};
-use crate::gui::theme::{GAP, VEIL, brush_colour, palette};
+use crate::gui::theme::{GAP, VEIL, backdrop_colour, brush_colour, palette};
+use crate::gui::tools::cutout;
 use crate::preview::Mapping;
 
 const CHECKER_SIDE: f32 = 8.0;
@@ -34,10 +36,15 @@ pub struct Scene<'a> {
 
 impl Scene<'_> {
     fn dragged_rectangle(&self) -> Option<[f64; 4]> {
-        if let Action::Rectangle { now, .. } = self.action? { Some(*now) } else { None }
+        // A press alone may be a click.
+        if let Action::Rectangle { now, .. } = self.action? {
+            Some(*now).filter(|now| now[..2] != now[2..])
+        } else {
+            None
+        }
     }
 
-    fn marking_on(&self, view: &View) -> Option<&Marking> {
+    pub fn marking_on(&self, view: &View) -> Option<&Marking> {
         self.panes.marking.as_ref().filter(|marking| marking.aligned[view.side])
     }
 }
@@ -49,6 +56,7 @@ pub struct Canvas {
     difference: Layer,
     strokes: Layer,
     trace: TraceLayers,
+    highlight: Highlight,
     checker: TextureHandle,
 }
 
@@ -62,6 +70,7 @@ impl Canvas {
             difference: Layer::default(),
             strokes: Layer::default(),
             trace: TraceLayers::default(),
+            highlight: Highlight::default(),
             checker: ctx.load_texture("checkerboard", squares, TextureOptions::NEAREST_REPEAT),
         }
     }
@@ -69,6 +78,7 @@ impl Canvas {
     pub fn is_busy(&self) -> bool {
         self.sides.iter().chain([&self.input, &self.difference, &self.strokes]).any(Layer::is_busy)
             || self.trace.is_busy()
+            || self.highlight.is_busy()
     }
 
     pub fn paint(&mut self, ui: &Ui, scene: &Scene) {
@@ -117,12 +127,13 @@ impl Canvas {
         paint_dividers(ui, scene);
     }
 
-    fn render(&mut self, &Scene { cx, panes, layout, action, .. }: &Scene) {
+    fn render(&mut self, scene @ &Scene { cx, panes, layout, action, .. }: &Scene) {
         let renderer = Renderer { ctx: &cx.egui, wake: &cx.wake, camera: &layout.camera, pane: layout.views[0].pane };
         for (layer, side) in self.sides.iter_mut().zip(&panes.images) {
             layer.show_picture(&renderer, side.image.as_ref(), side.mapping);
         }
         self.trace.render(&renderer, panes.kernel(cx).map(|(kernel, _)| &kernel.inquiry));
+        self.highlight.render(&renderer, scene);
         self.difference.show_picture(&renderer, cx.comparison.map(), Mapping::default());
         let input = panes.marking.as_ref().map(|marking| &marking.input);
         let original = cx.work.picture().map(|picture| &picture.image);
@@ -145,9 +156,14 @@ impl Canvas {
         if let Some(area) = layer.transparent_area(camera, &view.pane) {
             let [even, odd] = palette(ui).checker;
             let squares = Rect::from_min_size(Pos2::ZERO, area.size() / (2.0 * CHECKER_SIDE));
-            painter.rect_filled(area, 0, even);
-            painter.image(self.checker.id(), area, squares, odd);
-            if is_pointed_at && is_marked && matches!(scene.cx.tool(), Tool::Brush(_)) {
+            let plain = backdrop_colour(scene.cx.view.backdrop);
+            painter.rect_filled(area, 0, plain.unwrap_or(even));
+            if plain.is_none() {
+                painter.image(self.checker.id(), area, squares, odd);
+            }
+            // A plain backdrop is there to judge the edge by, so only a brush puts anything on it.
+            let needs_input = matches!(scene.cx.tool(), Tool::Brush(_)) || (plain.is_none() && cutout::picks(scene.cx));
+            if is_pointed_at && is_marked && needs_input {
                 self.input.paint(painter, camera, &view.pane, GHOST);
             }
         }
@@ -178,6 +194,9 @@ impl Canvas {
                 let label = format!("{} × {}", edges[2] - edges[0], edges[3] - edges[1]);
                 overlay::tag(painter, min + vec2(GAP, GAP), Align2::LEFT_TOP, &label);
             }
+        }
+        if pointer.is_some() {
+            self.highlight.paint(painter, scene, view);
         }
         if in_full && dragged.is_none() {
             paint_straightened(painter, cx, &placement, marking);
