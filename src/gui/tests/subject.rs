@@ -102,7 +102,7 @@ fn the_product_preset_puts_each_subject_on_a_white_square_under_a_size() {
 fn a_doubtful_result_comes_first_and_keeps_its_correction_for_the_next_run() {
     let mut window = Window::new();
     write(&window.path("twin.png"), disc());
-    write(&window.path("shifted.png"), discs(&[([112, 60], 30)]));
+    write(&window.path("shifted.png"), discs(&[([98, 60], 30)]));
     window.cut_out_the_disc();
     let first = window.result();
     window.menu(&["Apply to a folder…", "Start"]);
@@ -112,9 +112,9 @@ fn a_doubtful_result_comes_first_and_keeps_its_correction_for_the_next_run() {
 
     window.click(&doubtful);
     window.expect("Check the result: ");
-    window.drag_on(0, &[[0.97, 0.05], [0.45, 0.95]]);
+    window.drag_on(0, &[[0.97, 0.05], [0.3, 0.95]]);
     let corrected = window.result();
-    assert_eq!(corrected.sample(138, 60, 3), 255);
+    assert_eq!(corrected.sample(124, 60, 3), 255);
     window.click("Apply to a folder…");
     window.click("Start");
     window
