@@ -65,7 +65,7 @@ impl BatchDialog {
             chooser: None,
             format: cx.view.limit.map(|_| Format::Jpeg),
             encoding: Encoding { max_size: cx.view.limit, ..Encoding::default() },
-            finds_subjects: false,
+            finds_subjects: cx.view.limit.is_some(),
             with_strokes: false,
             corrected: Vec::new(),
             before_correcting: Chain::default(),

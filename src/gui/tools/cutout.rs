@@ -105,8 +105,12 @@ pub fn find_subject(cx: &AppContext) {
 /// A preset that finds its subject does so with the model, if that is there.
 pub fn with_the_model(mut chain: Chain, cx: &AppContext) -> Result<Chain> {
     let is_there = cx.compute.resolver.model().is_downloaded();
-    let is_new = |link: &Link| link.finds_subject() && !cx.work.chain().links.iter().any(Link::has_marks);
-    chain.links.iter_mut().filter(|link| is_there && is_new(link)).try_for_each(recognise)?;
+    let was_made_before = cx.work.chain().links.iter().any(|link| link.step.operation == OPERATION && link.has_marks());
+    chain
+        .links
+        .iter_mut()
+        .filter(|link| is_there && !was_made_before && link.finds_subject())
+        .try_for_each(recognise)?;
     Ok(chain)
 }
 
