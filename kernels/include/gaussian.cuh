@@ -56,7 +56,7 @@ template <class T, class Fetch, class Open> DEVICE void convolve(const Gaussian&
     }
 }
 
-// Fills C planes from `first_plane` on, for the tile's pixels and a radius more on either side.
+// Fills C planes from `first_plane` on, for the tile's whole runs of pixels and a radius more on either side.
 template <class T, int C> DEVICE void blur_columns(const Image& input, const Gaussian& gaussian, const Tile& tile, int first_plane) {
     __syncthreads();
     for (int i = threadIdx.x; i < 2 * gaussian.radius + 2 * RUN; i += blockDim.x)
@@ -65,7 +65,7 @@ template <class T, int C> DEVICE void blur_columns(const Image& input, const Gau
 
     // Columns inside the picture go a quad at a time. One outside is an item of its own: it
     // filters the quad that holds its stand-in, and keeps that one lane.
-    int from = tile.left - gaussian.radius, to = tile.left + tile.width + gaussian.radius;
+    int from = tile.left - gaussian.radius, to = tile.left + tile.runs() * RUN + gaussian.radius;
     int inside_from = max(from, 0) * C, inside_to = min(to, input.width) * C;
     int quads = (inside_to + 3) / 4 - inside_from / 4, before = inside_from - from * C, after = to * C - inside_to;
     for (int item = threadIdx.x; item < quads + before + after; item += blockDim.x) {

@@ -47,14 +47,24 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
-typedef signed char int8_t, schar;
-typedef unsigned char uint8_t, uchar, u_char, BYTE, Npp8u;
+typedef signed char int8_t;
+typedef signed char schar;
+typedef unsigned char uint8_t;
+typedef unsigned char uchar;
+typedef unsigned char u_char;
+typedef unsigned char BYTE;
+typedef unsigned char Npp8u;
 typedef short int16_t;
-typedef unsigned short uint16_t, ushort;
+typedef unsigned short uint16_t;
+typedef unsigned short ushort;
 typedef int int32_t;
-typedef unsigned uint32_t, uint;
-typedef long long int64_t, intptr_t, ssize_t;
-typedef unsigned long long uint64_t, uintptr_t;
+typedef unsigned uint32_t;
+typedef unsigned uint;
+typedef long long int64_t;
+typedef long long intptr_t;
+typedef long long ssize_t;
+typedef unsigned long long uint64_t;
+typedef unsigned long long uintptr_t;
 
 // A texture reference, which CUDA 12 no longer has. The lab puts a texture object in it.
 template <class T, int DIMENSIONS = 1, int MODE = 0> struct TextureReference { cudaTextureObject_t handle; };
@@ -74,8 +84,8 @@ __device__ typename Texel<T, MODE>::Type tex1Dfetch(TextureReference<T, DIMENSIO
 
 namespace std {
 using ::size_t;
-using ::int8_t; using ::uint8_t; using ::int16_t; using ::uint16_t;
-using ::int32_t; using ::uint32_t; using ::int64_t; using ::uint64_t;
+typedef signed char int8_t; typedef unsigned char uint8_t; typedef short int16_t; typedef unsigned short uint16_t;
+typedef int int32_t; typedef unsigned uint32_t; typedef long long int64_t; typedef unsigned long long uint64_t;
 using ::abs; using ::fabs; using ::fabsf; using ::fmin; using ::fmax; using ::fmod; using ::fma;
 using ::floor; using ::floorf; using ::ceil; using ::ceilf; using ::round; using ::roundf; using ::lround; using ::trunc; using ::rint;
 using ::sqrt; using ::sqrtf; using ::hypot; using ::pow; using ::powf; using ::exp; using ::expf; using ::log; using ::log2; using ::log10;
@@ -105,7 +115,7 @@ template <> struct numeric_limits<float> {
 }
 
 namespace cv {
-using ::uchar;
+typedef unsigned char uchar;
 
 template <class T> __device__ T saturate_cast(double value) {
     if constexpr (T(0.5) != 0) return T(value);

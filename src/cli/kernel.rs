@@ -127,7 +127,8 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
         .map(|(pixel, inspector)| inspector.trace(*pixel, &cancel).map(|trace| (*pixel, trace)))
         .transpose()?;
     // An integer picture's result is saved in that picture's levels.
-    let (own, made) = (picture.raster.shape().depth, trial.raster.shape());
+    let own = picture.raster.shape().depth;
+    let made = trial.raster.shape();
     let raster = if made.depth.is_float() && !own.is_float() {
         Arc::new(trial.raster.converted(made.channels, own).into_owned())
     } else {

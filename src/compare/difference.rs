@@ -61,7 +61,8 @@ pub fn difference(reference: &Raster, other: &Raster, tolerance: Tolerance) -> O
 /// For each pixel, whether it differs by more than the tolerance. `None` when the sizes differ.
 pub fn differing_pixels(reference: &Raster, other: &Raster, tolerance: Tolerance) -> Option<Vec<bool>> {
     let [reference, other] = alike(reference, other)?;
-    let (Shape { width, channels, depth, .. }, pixels) = (reference.shape(), reference.shape().pixels());
+    let Shape { width, channels, depth, .. } = reference.shape();
+    let pixels = reference.shape().pixels();
     let differs = |at: usize, channel| {
         let [expected, found] = [&reference, &other].map(|raster| raster.value(at % width, at / width, channel));
         tolerance.at(depth)(distance(expected, found), expected)
@@ -138,7 +139,9 @@ pub fn heat(fraction: f32) -> [u8; 3] {
     }
     let position = fraction.min(1.0) * (RAMP.len() - 1) as f32;
     let index = (position as usize).min(RAMP.len() - 2);
-    let (low, high, share) = (RAMP[index], RAMP[index + 1], position - index as f32);
+    let low = RAMP[index];
+    let high = RAMP[index + 1];
+    let share = position - index as f32;
     [0, 1, 2].map(|channel| u8::from_f32(low[channel] + share * (high[channel] - low[channel])))
 }
 

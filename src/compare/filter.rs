@@ -32,7 +32,8 @@ pub fn level(raster: &Raster, x: usize, y: usize, channel: usize) -> f64 {
 pub fn window(input: &Raster, [x, y]: [usize; 2], channel: usize, radius: usize) -> Option<Vec<f64>> {
     let span =
         |at: usize, length: usize| Some(at.checked_sub(radius)?..=at + radius).filter(|span| *span.end() < length);
-    let (columns, channel) = (span(x, input.width())?, channel.min(input.shape().channels.colours() - 1));
+    let columns = span(x, input.width())?;
+    let channel = channel.min(input.shape().channels.colours() - 1);
     Some(span(y, input.height())?.flat_map(|y| columns.clone().map(move |x| level(input, x, y, channel))).collect())
 }
 

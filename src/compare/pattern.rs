@@ -15,26 +15,28 @@ pub fn pattern(reference: &Raster, other: &Raster, tolerance: Tolerance) -> Opti
         ));
     };
     let (shape, is_beyond) = (reference.shape(), tolerance.at(reference.shape().depth));
-    let ([width, height], level) = (shape.size(), shape.depth.per_8_bit_level());
+    let [width, height] = shape.size();
+    let level = shape.depth.per_8_bit_level();
     let (mut count, mut higher, mut sum, mut depth, mut low, mut high, mut channels) =
         (0_usize, 0, 0.0, 0, [usize::MAX; 2], [0; 2], [false; 4]);
     let mut on_edges = 0;
     for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
         let mut worst = None;
         for (channel, is_touched) in channels.iter_mut().enumerate().take(shape.channels.count()) {
-            let (expected, found) = (reference.value(x, y, channel), other.value(x, y, channel));
+            let expected = reference.value(x, y, channel);
+            let found = other.value(x, y, channel);
             if is_beyond(super::distance(expected, found), expected) {
                 *is_touched = true;
                 worst = worst.filter(|worst: &f32| worst.abs() >= (found - expected).abs()).or(Some(found - expected));
             }
         }
         let Some(worst) = worst else { continue };
-        (count, higher, sum) = (count + 1, higher + usize::from(worst > 0.0), sum + f64::from(worst.abs() / level));
-        (low, high, depth) = (
-            [low[0].min(x), low[1].min(y)],
-            [high[0].max(x), high[1].max(y)],
-            depth.max(1 + x.min(y).min(width - 1 - x).min(height - 1 - y)),
-        );
+        count += 1;
+        higher += usize::from(worst > 0.0);
+        sum += f64::from(worst.abs() / level);
+        low = [low[0].min(x), low[1].min(y)];
+        high = [high[0].max(x), high[1].max(y)];
+        depth = depth.max(1 + x.min(y).min(width - 1 - x).min(height - 1 - y));
         let slope = |u: usize, v: usize| {
             (reference.value(u.min(width - 1), v.min(height - 1), 0) - reference.value(x, y, 0)).abs()
         };

@@ -19,7 +19,8 @@ const TILE: [usize; 2] = [128, 256];
 pub fn ssim(first: &Raster, second: &Raster, cancel: &Cancel) -> Option<f64> {
     let [first, second] = alike(first, second)?;
     let shape = first.shape();
-    let (across, down) = (shape.width.checked_sub(WINDOW)? + 1, shape.height.checked_sub(WINDOW)? + 1);
+    let across = shape.width.checked_sub(WINDOW)? + 1;
+    let down = shape.height.checked_sub(WINDOW)? + 1;
     if first == second {
         return Some(1.0);
     }
@@ -61,7 +62,8 @@ fn sum_tile<T: Sample>(first: &Raster, second: &Raster, [left, top]: [usize; 2],
         if rows.len() == WINDOW {
             let window: [&[[f64; 4]]; WINDOW] = std::array::from_fn(|tap| &rows[tap][..]);
             for [a, b, squares, product] in (0..across * channels).map(|at| weighted(&weights, |tap| window[tap][at])) {
-                let (variances, covariance) = (squares - a * a - b * b, product - a * b);
+                let variances = squares - a * a - b * b;
+                let covariance = product - a * b;
                 total += (2.0 * a * b + c1) * (2.0 * covariance + c2) / ((a * a + b * b + c1) * (variances + c2));
             }
             rows.pop_front();
@@ -91,7 +93,8 @@ mod tests {
 
     #[test]
     fn agrees_with_scikit_image() {
-        let (first, second) = (pattern(|x, y| (x * y) % 200), pattern(|x, y| (x * y) % 200 + (x + 3 * y) % 50));
+        let first = pattern(|x, y| (x * y) % 200);
+        let second = pattern(|x, y| (x * y) % 200 + (x + 3 * y) % 50);
         assert!((ssim(&first, &second, &Cancel::default()).unwrap() - 0.954_903).abs() < 1e-6);
     }
 

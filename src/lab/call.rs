@@ -127,7 +127,8 @@ impl Request<'_> {
         target: Target,
         work: impl FnOnce(Planner, Roles, Arc<Compiled>) -> Result<T>,
     ) -> Result<Option<T>> {
-        let (unit, setting) = (&self.source.unit, Setting { directives: self.directives, pictures, guess: self.guess });
+        let unit = &self.source.unit;
+        let setting = Setting { directives: self.directives, pictures, guess: self.guess };
         let Some(script) = host::read(unit, setting)? else { return Ok(None) };
         let roles = roles.cloned().unwrap_or_else(|| Roles {
             chosen: self.chosen(&script),

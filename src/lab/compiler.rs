@@ -147,8 +147,10 @@ impl Compiler {
                 .map(String::from);
         let options = usual.into_iter().chain([format!("--gpu-architecture={architecture}")]).chain(folders);
         let options = options.map(|option| text(&option)).collect::<Result<Vec<_>>>()?;
-        let (code, expressions) = (text(code)?, names.iter().map(|name| text(name)).collect::<Result<Vec<_>>>()?);
-        let (mut program, options) = (null_mut(), options.iter().map(|option| option.as_ptr()).collect::<Vec<_>>());
+        let code = text(code)?;
+        let expressions = names.iter().map(|name| text(name)).collect::<Result<Vec<_>>>()?;
+        let mut program = null_mut();
+        let options = options.iter().map(|option| option.as_ptr()).collect::<Vec<_>>();
         let as_text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).trim_end_matches(['\0', '\n']).to_owned();
         // SAFETY: each call has the signature in nvrtc.h, the strings outlive the program, and the program is destroyed last.
         unsafe {

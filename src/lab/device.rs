@@ -158,7 +158,8 @@ fn needed<'a>(unit: &'a Unit, kernels: &[usize], names: &[&str]) -> Vec<&'a Item
     };
     let named = names.iter().filter_map(|name| declaring.get(name)).flatten().copied();
     let mut open: Vec<_> = unit.items.iter().filter(always).chain(named).collect();
-    let (mut taken, mut mentioned) = (HashSet::new(), HashSet::from(["operator"]));
+    let mut taken = HashSet::new();
+    let mut mentioned = HashSet::from(["operator"]);
     while !open.is_empty() {
         while let Some(item) = open.pop() {
             if taken.insert(item.range.start) {

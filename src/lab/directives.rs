@@ -98,7 +98,8 @@ pub struct Directives {
 impl Directives {
     /// `more` are lines without their `// @`, which come after the file's.
     pub fn read(text: &str, path: &Path, more: &[String]) -> Result<Self> {
-        let (mut directives, folder) = (Self::default(), path.parent().unwrap_or(path));
+        let mut directives = Self::default();
+        let folder = path.parent().unwrap_or(path);
         for (line, number) in text.lines().zip(1..) {
             let comment = line.trim().strip_prefix("//").and_then(|comment| comment.trim_start().strip_prefix('@'));
             let Some(line) = comment else { continue };
@@ -118,7 +119,8 @@ impl Directives {
 
     fn apply(&mut self, line: &str, folder: &Path) -> Result<()> {
         let (name, value) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let (name, value) = (name.to_lowercase(), value.trim());
+        let name = name.to_lowercase();
+        let value = value.trim();
         let wanted = |example: &str| {
             Error::invalid(format!("@{name} is written as \"@{name} {example}\", not with \"{value}\""))
         };
@@ -171,10 +173,8 @@ impl Directives {
 
 /// Doxygen's `@param` and its like, or prose after a word that is also ours, as against a slip of the keys.
 fn is_documentation(line: &str) -> bool {
-    let (name, words) = (
-        line.split_whitespace().next().unwrap_or_default().to_lowercase(),
-        line.split_whitespace().count() - usize::from(!line.trim().is_empty()),
-    );
+    let name = line.split_whitespace().next().unwrap_or_default().to_lowercase();
+    let words = line.split_whitespace().count() - usize::from(!line.trim().is_empty());
     match name.as_str() {
         "input" | "output" | "size" | "kernel" | "block" | "grid" | "pitch" | "shared" => {
             words > 1 && !line.contains(|next: char| next.is_ascii_digit())
@@ -201,7 +201,9 @@ fn sides(text: &str) -> Option<[usize; 3]> {
 
 fn slider(words: &[&str]) -> Option<Slider> {
     let [name, min, max, default] = words else { return None };
-    let (min, max, default) = (number(min)?, number(max)?, number(default)?);
+    let min = number(min)?;
+    let max = number(max)?;
+    let default = number(default)?;
     (min..=max).contains(&default).then(|| Slider { name: (*name).into(), min, max, default, whole: false })
 }
 

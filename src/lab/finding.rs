@@ -55,7 +55,8 @@ impl From<compare::Finding> for Finding {
 impl From<ptx::Finding> for Finding {
     fn from(ptx::Finding { kind, text, position, first, threads }: ptx::Finding) -> Self {
         let (block, thread) = first.filter(|_| !kind.is_advice()).unzip();
-        let (file, line) = (Some(as_given(&position.file)), Some(position.line));
+        let file = Some(as_given(&position.file));
+        let line = Some(position.line);
         Self { file, line, block, thread, threads: Some(threads), ..Self::misbehaviour(kind.name(), text) }
     }
 }

@@ -84,11 +84,13 @@ pub fn fetch_compiler(cancel: &Cancel) -> Result<PathBuf> {
     if cfg!(target_os = "macos") {
         return Err(Error::invalid("NVIDIA makes no NVRTC for macOS, so the kernel lab needs Linux or Windows"));
     }
-    let (folder, is_old) = (own_folder(), crate::gpu::driver_version().is_ok_and(|version| version < 12_000));
+    let folder = own_folder();
+    let is_old = crate::gpu::driver_version().is_ok_and(|version| version < 12_000);
     let failed = |cause: std::io::Error| Error::save(&folder, cause.kind());
     let parent = folder.parent().unwrap_or(&folder);
     let partial = std::fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent)).map_err(failed)?;
-    let (target, log) = (partial.path().join("packages"), partial.path().join("log"));
+    let target = partial.path().join("packages");
+    let log = partial.path().join("log");
     let install = [
         "-m",
         "pip",

@@ -77,9 +77,7 @@ impl Comparison {
         findings.retain(|finding| finding.kind != "unwritten" || unwritten.contains(&true) || !reference.was_found);
         let picks_nearest = reference.words.contains("nearest");
         findings.retain(|finding| {
-            !reference.was_found
-                || HARMLESS.contains(&finding.kind)
-                || NEVER_MEANT.contains(&finding.kind) && !picks_nearest
+            !reference.was_found || finding.kind == "rounding" || NEVER_MEANT.contains(&finding.kind) && !picks_nearest
         });
         let pattern = pattern(&expected, output, if differs { tolerance } else { Tolerance::default() });
         reference.raster = Arc::new(expected);

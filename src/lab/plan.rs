@@ -90,8 +90,9 @@ impl Staged {
     pub fn new(gpu: Gpu, image: Image, plan: Plan) -> Result<Self> {
         let widest = plan.inputs.iter().chain(&plan.output).map(|port| port.pitch).max().unwrap_or(0);
         let guard = if gpu.is_simulator() { 0 } else { (GUARD_ROWS * widest).max(1).next_multiple_of(GUARD_ALIGNMENT) };
-        let (module, mut addresses, mut memory) =
-            (gpu.foreign_module(image.ptx, image.machine_code)?, Vec::new(), Vec::new());
+        let module = gpu.foreign_module(image.ptx, image.machine_code)?;
+        let mut addresses = Vec::new();
+        let mut memory = Vec::new();
         for buffer in &plan.buffers {
             // Textures start on a multiple of their alignment, and allocations only of half that.
             let slack = if guard == 0 { 0 } else { 2 * guard + TEXTURE_ALIGNMENT };
@@ -123,7 +124,8 @@ impl Staged {
         let whole =
             self.plan.buffers[buffer].as_ref().filter(|_| self.addresses[buffer] != 0).map_or(0, |buffer| buffer.bytes);
         let room = usize::try_from(offset).map_or(0, |offset| whole.saturating_sub(offset));
-        let (address, row_bytes) = (self.addresses[buffer].wrapping_add_signed(offset), row_bytes.min(room));
+        let address = self.addresses[buffer].wrapping_add_signed(offset);
+        let row_bytes = row_bytes.min(room);
         let count = if row_bytes == 0 { 0 } else { count.min((room - row_bytes) / pitch.max(row_bytes) + 1) };
         Rows { address, pitch: pitch.max(row_bytes), row_bytes, count }
     }
@@ -167,7 +169,8 @@ impl Staged {
                 Step::Copy { from, to, rows: [row_bytes, count, from_pitch, to_pitch] } => {
                     let [from, to] =
                         [(from, from_pitch), (to, to_pitch)].map(|(at, pitch)| self.rows(at, row_bytes, count, pitch));
-                    let (row_bytes, count) = (from.row_bytes.min(to.row_bytes), from.count.min(to.count));
+                    let row_bytes = from.row_bytes.min(to.row_bytes);
+                    let count = from.count.min(to.count);
                     if count > 0 {
                         // SAFETY: `rows` has cut both to their buffers.
                         unsafe {

@@ -76,13 +76,12 @@ impl Planner<'_> {
 
     /// A launch of its own has a thread for each pixel of `size`. A kernel that never looks at `blockIdx.y` gets a row of blocks.
     pub fn config(&self, launch: &Launch, [width, height]: [usize; 2]) -> LaunchConfig {
-        let (directives, guess) = (self.directives(), self.setting.guess);
+        let directives = self.directives();
+        let guess = self.setting.guess;
         let is_flat = !self.code.says("blockIdx . y") && !self.code.mentions("group_index");
         let usual = if is_flat { [BLOCK_LENGTHS[guess], 1, 1] } else { [BLOCK_SIDES[guess], BLOCK_SIDES[guess], 1] };
-        let (threads, work) = (
-            directives.block.or(launch.block).unwrap_or(usual),
-            if is_flat { [width * height, 1, 1] } else { [width, height, 1] },
-        );
+        let threads = directives.block.or(launch.block).unwrap_or(usual);
+        let work = if is_flat { [width * height, 1, 1] } else { [width, height, 1] };
         let blocks = match (directives.grid, launch.grid.filter(|_| launch.block == Some(threads))) {
             (Some(GridRule::Fixed(grid)), _) | (None, Some(grid)) => grid,
             (Some(GridRule::RoundedDown), _) => [0, 1, 2].map(|axis| (work[axis] / threads[axis].max(1)).max(1)),
@@ -109,7 +108,8 @@ impl Planner<'_> {
                 "what {name} holds cannot be read from the file: if it holds an array, add \"// @fill {name} 1 2 3\" with its numbers"
             )));
         }
-        let (entry, config) = (self.compiled.lowered(&launch.instance)?, self.config(launch, size));
+        let entry = self.compiled.lowered(&launch.instance)?;
+        let config = self.config(launch, size);
         let arguments = launch.arguments.iter().map(|argument| argument.blob.clone()).collect();
         Ok((!config.blocks.contains(&0)).then_some(Step::Launch { entry, config, arguments }))
     }
@@ -170,7 +170,8 @@ impl Planner<'_> {
     }
 
     pub fn texture(&self, texture: usize, size: [usize; 2], pitch: usize, bytes: usize) -> (Texels, Sampler) {
-        let (known, (channels, scalar)) = (&self.script.textures[texture], self.texel(texture));
+        let known = &self.script.textures[texture];
+        let (channels, scalar) = self.texel(texture);
         let fetches_floats = ["tex2D <", "tex1Dfetch <"]
             .iter()
             .filter_map(|call| self.code.after(call))
@@ -285,10 +286,8 @@ impl Planner<'_> {
         };
         let (mut missing, mut filled) = (Vec::new(), HashSet::new());
         for (region, is_written) in roles.sources(script, &actions) {
-            let (own, is_uploaded) = (
-                &script.regions[region],
-                actions.iter().any(|action| matches!(action, Action::Upload(at, _) if at.0 == region)),
-            );
+            let own = &script.regions[region];
+            let is_uploaded = actions.iter().any(|action| matches!(action, Action::Upload(at, _) if at.0 == region));
             let is_known = actions.iter().all(|action| !matches!(action, Action::Upload(at, None) if at.0 == region))
                 && (is_uploaded || own.is_initialised);
             match port(region) {

@@ -121,7 +121,8 @@ impl Port {
 
     /// As tight rows. The raster is one that `Format::convert` gave.
     pub fn store(&self, raster: &Raster) -> Vec<u8> {
-        let (tight, scalar) = (Self { pitch: self.row_bytes(), ..*self }, self.format.scalar);
+        let tight = Self { pitch: self.row_bytes(), ..*self };
+        let scalar = self.format.scalar;
         let mut bytes = vec![0; tight.bytes()];
         for (at, sample) in tight.samples().zip(raster.bytes().chunks(raster.shape().depth.bytes())) {
             match scalar {

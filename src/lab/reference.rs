@@ -25,7 +25,9 @@ pub fn test_picture([width, height]: [usize; 2]) -> Raster {
         ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 56) as usize
     };
     let level = |at: usize| {
-        let (x, y, channel) = (at / 3 % width, at / 3 / width, at % 3);
+        let x = at / 3 % width;
+        let y = at / 3 / width;
+        let channel = at % 3;
         (32 + dice(x / 11, y / 9, channel + 3) / 2 + dice(x, y, 6) / 8 + dice(x, y, channel) / 8) as u8
     };
     Raster::from_samples(width, height, Channels::Rgb, &(0..3 * width * height).map(level).collect::<Vec<_>>())

@@ -93,9 +93,11 @@ pub fn accesses<'a>(script: &'a Script, launch: &'a Launch) -> impl Iterator<Ite
 
 impl Roles {
     pub fn port(&self, planner: &Planner, region: usize) -> Option<Port> {
-        let (script, directives) = (planner.script, planner.setting.directives);
+        let script = planner.script;
+        let directives = planner.setting.directives;
         let Picture { format, size, is_padded, .. } = self.pictures.get(&script.regions[region].key)?;
-        let (size, is_output) = (size.at(planner)?, script.regions[region].key == self.output);
+        let size = size.at(planner)?;
+        let is_output = script.regions[region].key == self.output;
         let texture = (0..script.textures.len())
             .rfind(|&texture| script.textures[texture].region == region && !planner.is_linear(texture));
         let usual = format.row_bytes(size[0]).next_multiple_of(directives.alignment.unwrap_or(TEXTURE_ALIGNMENT));
@@ -164,7 +166,8 @@ impl Roles {
         let mut actions = self.narrowed(script);
         let end = actions.iter().rposition(|action| matches!(action, Action::Download(region) if *region == output));
         actions.truncate(end.filter(|_| self.chosen.is_none()).unwrap_or(actions.len()));
-        let (mut needed, mut kept) = (HashSet::from([output]), Vec::new());
+        let mut needed = HashSet::from([output]);
+        let mut kept = Vec::new();
         for action in actions.into_iter().rev() {
             let [reads, writes] = self.traffic(script, action);
             if writes.iter().any(|region| needed.contains(region)) {

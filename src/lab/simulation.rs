@@ -54,8 +54,8 @@ pub fn run(prepared: &Prepared, inputs: &[Vec<u8>], timeout: Duration, cancel: &
         ))
     })?;
     let (advice, faults): (Vec<_>, Vec<_>) = found.into_iter().partition(|finding| finding.kind.is_advice());
-    let (traces, mut findings) =
-        (Traces::simulated(output, bytes, touched), Vec::from_iter(faults.into_iter().map(Finding::from)));
+    let traces = Traces::simulated(output, bytes, touched);
+    let mut findings = Vec::from_iter(faults.into_iter().map(Finding::from));
     findings.extend(
         traces
             .faults(prepared.plan.output_starts_unwritten())
@@ -101,7 +101,8 @@ impl Inspector {
 
     /// None if no thread wrote it.
     pub fn trace(&self, pixel: [usize; 2], cancel: &Cancel) -> Result<Option<Trace>> {
-        let ([width, height], staged) = (self.output.size, lock(&self.staged));
+        let [width, height] = self.output.size;
+        let staged = lock(&self.staged);
         if pixel[0] >= width || pixel[1] >= height {
             return Err(Error::invalid(format!(
                 "{},{} is outside the output, which is {width}×{height}",

@@ -31,7 +31,8 @@ pub fn extent(size: [usize; 2], channels: usize) -> Extent {
 
 /// The sizes that a picture might have, the likeliest first.
 fn sizes(planner: &Planner, is_output: bool) -> Vec<Size> {
-    let (script, directives) = (planner.script, planner.setting.directives);
+    let script = planner.script;
+    let directives = planner.setting.directives;
     let numbers: Vec<_> =
         script.launches().flat_map(|launch| &launch.arguments).flat_map(|argument| &argument.numbers).collect();
     let pair = |side: usize| {
@@ -318,7 +319,8 @@ impl Surveyor<'_> {
     /// The size and layout that fit what was touched. `side` is 1 for what a kernel makes.
     fn picture(&self, region: usize, side: usize, input: Option<Format>) -> Picture {
         let (planner, script, directives) = (&self.planner, self.planner.script, self.planner.setting.directives);
-        let (own, touches) = (&script.regions[region], &self.touches[&region]);
+        let own = &script.regions[region];
+        let touches = &self.touches[&region];
         let threads = if touches.writers.len() > touches.readers.len() { &touches.writers } else { &touches.readers };
         let texture =
             (0..script.textures.len()).rfind(|&texture| script.textures[texture].region == region && side == 0);

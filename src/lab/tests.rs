@@ -111,7 +111,8 @@ proptest! {
     fn any_text_is_understood_or_refused(edits in prop::collection::vec(any::<[prop::sample::Index; 2]>(), 0..5)) {
         let mut pieces: Vec<_> = PROGRAM.split_inclusive(' ').collect();
         for [to, from] in edits {
-            let (to, from) = (to.index(pieces.len()), from.index(pieces.len()));
+            let to = to.index(pieces.len());
+            let from = from.index(pieces.len());
             pieces[to] = if from % 3 == 0 { "" } else { pieces[from] };
         }
         let text = pieces.concat();

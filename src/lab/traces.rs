@@ -84,7 +84,9 @@ impl Traces {
     fn left_out(&self) -> Option<Finding> {
         let (mut count, mut low, mut high) = (0, [usize::MAX; 2], [0; 2]);
         for [x, y] in self.port.pixels().filter(|&pixel| !self.is_written(pixel)) {
-            (count, low, high) = (count + 1, [low[0].min(x), low[1].min(y)], [high[0].max(x), high[1].max(y)]);
+            count += 1;
+            low = [low[0].min(x), low[1].min(y)];
+            high = [high[0].max(x), high[1].max(y)];
         }
         let ([left, top], [right, bottom]) = (low, high);
         let text = format!(
@@ -154,7 +156,8 @@ mod tests {
 
     #[test]
     fn each_steady_fault_is_named_alone() {
-        let (short, wide) = ([None, Some(9), None, None, None], [None, Some(9), Some(9), Some(0), Some(0)]);
+        let short = [None, Some(9), None, None, None];
+        let wide = [None, Some(9), Some(9), Some(0), Some(0)];
         assert_only(faults(short, short, short), "left 1 pixel unwritten, wholly or in part, between 1,0 and 1,0");
         assert_only(faults(wide, wide, wide), "1 byte in the padding of its rows and 1 byte past its end");
         assert_only(faults(writing(1), writing(63), writing(1)), "decides 1 pixel");

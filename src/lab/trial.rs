@@ -201,8 +201,9 @@ impl Lab {
             gigabytes_a_second: bytes as f64 / time.as_nanos().max(1) as f64,
             card_gigabytes_a_second: card.gigabytes_a_second,
         });
-        let (raster, warnings, inspector) =
-            (Arc::new(output), prepared.compiled.warnings.clone(), inspector.map(Arc::new));
+        let raster = Arc::new(output);
+        let warnings = prepared.compiled.warnings.clone();
+        let inspector = inspector.map(Arc::new);
         Ok(Trial {
             input,
             raster,
@@ -273,8 +274,8 @@ impl Lab {
         };
         let is_checked = experiment.wants_inspector
             || self.processor == Processor::Auto && picture.shape().pixels() <= LARGEST_CHECKED;
-        let (on_card, simulated) =
-            (run(self, Target::Card(capability)), is_checked.then(|| run(self, Target::Simulator)));
+        let on_card = run(self, Target::Card(capability));
+        let simulated = is_checked.then(|| run(self, Target::Simulator));
         cancel.check()?;
         match (on_card, simulated) {
             (Ok(mut outcome), Some(Ok(Outcome { run, inspector, .. }))) => {

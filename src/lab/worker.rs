@@ -92,7 +92,9 @@ fn examine(
         ptx: &String::from_utf8_lossy(ptx),
         machine_code: Some(&machine_code[..]).filter(|code| !code.is_empty()),
     };
-    let (output, input, minds_padding) = (plan.output()?, plan.inputs.first().copied(), plan.output_starts_unwritten());
+    let output = plan.output()?;
+    let input = plan.inputs.first().copied();
+    let minds_padding = plan.output_starts_unwritten();
     let mut staged = Staged::new(gpu.clone(), image, plan)?;
     let guard = staged.guard;
     let mut run = |fill: u8| {
@@ -100,7 +102,8 @@ fn examine(
         watched(&mut staged, inputs, timeout)?;
         staged.fetch(output.buffer)
     };
-    let (mut traces, start) = (Traces::new(output, guard, [run(FILLS[0])?, run(FILLS[1])?]), Instant::now());
+    let mut traces = Traces::new(output, guard, [run(FILLS[0])?, run(FILLS[1])?]);
+    let start = Instant::now();
     for _ in (0..REPEATS).take_while(|repeat| *repeat == 0 || start.elapsed() < PATIENCE) {
         traces.add_repeat(&run(FILLS[0])?);
     }

@@ -39,7 +39,8 @@ struct Exact {
 impl Exact {
     #[inline(always)]
     fn of(finite: f64) -> Self {
-        let (biased, fraction) = ((finite.to_bits() >> 52 & 0x7ff) as i32, finite.to_bits() & ((1 << 52) - 1));
+        let biased = (finite.to_bits() >> 52 & 0x7ff) as i32;
+        let fraction = finite.to_bits() & ((1 << 52) - 1);
         let mantissa = u128::from(fraction | u64::from(biased != 0) << 52);
         Self { negative: finite.is_sign_negative(), mantissa, exponent: biased.max(1) - 1075 }
     }
@@ -60,7 +61,8 @@ impl Exact {
             (0, _) => return other,
             _ => {}
         }
-        let (a, b) = (self.raised(125), other.raised(125));
+        let a = self.raised(125);
+        let b = other.raised(125);
         let (large, small) = if (a.exponent, a.mantissa) >= (b.exponent, b.mantissa) { (a, b) } else { (b, a) };
         let gap = (large.exponent - small.exponent).min(127) as u32;
         let aligned = small.mantissa >> gap | u128::from(small.mantissa.trailing_zeros() < gap);
@@ -141,7 +143,8 @@ impl Format {
         let least = self.least_normal_exponent();
         let cut = (63 - self.fraction as i32 + (least - top).max(0)).min(65) as u32;
         let split = u128::from(mantissa) << 63 >> (cut - 1);
-        let (kept, rest) = ((split >> 64) as u64, split as u64);
+        let kept = (split >> 64) as u64;
+        let rest = split as u64;
         let outwards = rounding == if negative { Rounding::Down } else { Rounding::Up };
         let nearest = rounding == Rounding::Nearest;
         let up = if nearest { rest | kept & 1 > 1 << 63 } else { outwards && rest != 0 };
@@ -159,8 +162,9 @@ impl Format {
             return self.narrow(c, rounding);
         }
         let (a, b) = (Exact::of(a), Exact::of(b));
-        let (negative, mantissa, exponent) =
-            (a.negative != b.negative, a.mantissa * b.mantissa, a.exponent + b.exponent);
+        let negative = a.negative != b.negative;
+        let mantissa = a.mantissa * b.mantissa;
+        let exponent = a.exponent + b.exponent;
         self.round(Exact { negative, mantissa, exponent }.plus(Exact::of(c), rounding), rounding)
     }
 
@@ -173,8 +177,9 @@ impl Format {
         if !(a.is_finite() && b.is_finite()) || a == 0.0 || b == 0.0 {
             return self.narrow(a / b, rounding);
         }
-        let (a, b) = (Exact::of(a).raised(126), Exact::of(b).raised(52));
-        let mantissa = (a.mantissa / b.mantissa) | u128::from(a.mantissa % b.mantissa != 0);
+        let a = Exact::of(a).raised(126);
+        let b = Exact::of(b).raised(52);
+        let mantissa = (a.mantissa / b.mantissa) | u128::from(!a.mantissa.is_multiple_of(b.mantissa));
         self.round(Exact { negative: a.negative != b.negative, mantissa, exponent: a.exponent - b.exponent }, rounding)
     }
 

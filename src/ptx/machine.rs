@@ -98,7 +98,8 @@ impl Machine {
     }
 
     pub fn copy(&mut self, from: u64, to: u64, bytes: usize) -> Result<()> {
-        let ((source, from), (target, to)) = (self.memory.span(from, bytes)?, self.memory.span(to, bytes)?);
+        let (source, from) = self.memory.span(from, bytes)?;
+        let (target, to) = self.memory.span(to, bytes)?;
         let mut copied = vec![0; bytes];
         source.read(from, &mut copied);
         target.write(to, &copied);
@@ -115,7 +116,8 @@ impl Machine {
     }
 
     pub fn load(&mut self, ptx: &str) -> Result<Loaded> {
-        let (module, mut addresses) = (Module::parse(ptx)?, HashMap::new());
+        let module = Module::parse(ptx)?;
+        let mut addresses = HashMap::new();
         let in_memory = |variable: &&Variable| matches!(variable.space, Space::Global | Space::Constant);
         for variable in module.variables.iter().filter(in_memory) {
             let address = self.allocate(variable.bytes)?;
@@ -147,7 +149,8 @@ impl Machine {
     }
 
     pub fn launch(&mut self, Kernel(program): &Kernel, grid: LaunchConfig, arguments: &[&[u8]]) -> Result<()> {
-        let (declared, mut parameters) = (&program.arrays[Space::Parameter as usize], Vec::new());
+        let declared = &program.arrays[Space::Parameter as usize];
+        let mut parameters = Vec::new();
         if !declared.iter().map(|parameter| parameter.bytes).eq(arguments.iter().map(|argument| Some(argument.len()))) {
             return Err(Error::invalid(format!("the arguments do not fit the parameters of `{}`", program.name)));
         }
@@ -173,7 +176,8 @@ impl Machine {
                     total.ok_or_else(|| Error::invalid("the simulator cannot check more than four billion threads"))?;
                 let first_thread = std::mem::replace(&mut self.threads_run, total) + 1;
                 let ran = checks.run(launch, &self.snapshot, first_thread)?;
-                let (program, before) = (program.clone(), self.snapshot.clone());
+                let program = program.clone();
+                let before = self.snapshot.clone();
                 self.remember(Past { program, grid, parameters, before, first_thread }, added);
                 ran
             }

@@ -32,10 +32,12 @@ impl Surveyor {
 
     fn touch(&mut self, thread: usize, place: Place, bytes: usize, writes: bool) {
         let Place::Global(buffer, offset) = place else { return };
-        let ([across, down, _], [width, height, _]) = (self.config.blocks, self.config.threads);
+        let [across, down, _] = self.config.blocks;
+        let [width, height, _] = self.config.threads;
         let number = (self.block as usize % (across * down) * width * height + thread % (width * height) + 1) as u32;
         let Touches { readers, writers } = self.survey.entry(address::of_buffer(buffer as usize)).or_default();
-        let (start, end) = (offset as usize, offset as usize + bytes);
+        let start = offset as usize;
+        let end = offset as usize + bytes;
         if writes || writers.get(start).is_none_or(|writer| *writer == 0) {
             let firsts = if writes { writers } else { readers };
             firsts.resize(firsts.len().max(end), 0);

@@ -30,7 +30,8 @@ impl Past {
 
     /// The number of the thread's block, and its own in the block, if it ran in this launch.
     pub fn find(&self, thread: u32) -> Option<(u64, usize)> {
-        let (number, size) = (u64::from(thread.checked_sub(self.first_thread)?), self.grid.block_size() as u64);
+        let number = u64::from(thread.checked_sub(self.first_thread)?);
+        let size = self.grid.block_size() as u64;
         (number / size < self.grid.block_count()).then_some((number / size, (number % size) as usize))
     }
 }

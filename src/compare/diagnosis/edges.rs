@@ -37,20 +37,23 @@ fn margins(evidence: &Evidence, same: impl Fn([usize; 2], [usize; 2]) -> bool) -
     let needed = |margin: usize, wrong_line: &dyn Fn(usize) -> bool| {
         (0..margin).rfind(|depth| wrong_line(*depth)).map_or(0, |depth| depth + 1)
     };
-    let (left, right) = (needed(left, &wrong_column), needed(right, &|depth| wrong_column(width - 1 - depth)));
+    let left = needed(left, &wrong_column);
+    let right = needed(right, &|depth| wrong_column(width - 1 - depth));
     let wrong_row = |y| (left..width - right).any(|x| wrong(x, y));
     [left, needed(top, &wrong_row), right, needed(bottom, &|depth| wrong_row(height - 1 - depth))]
 }
 
 fn agree_inside(evidence: &Evidence, [left, top, right, bottom]: Margins, allowed: f32) -> bool {
-    let (reference, other) = (evidence.reference, evidence.other);
+    let reference = evidence.reference;
+    let other = evidence.other;
     (top..other.height() - bottom)
         .into_par_iter()
         .all(|y| (left..other.width() - right).all(|x| gap(reference, other, x, y) <= allowed))
 }
 
 pub fn unwritten(evidence: &Evidence, blank: Margins) -> Option<Finding> {
-    let (shape, level) = (evidence.other.shape(), evidence.level);
+    let shape = evidence.other.shape();
+    let level = evidence.level;
     if blank != [0; 4] && agree_inside(evidence, blank, level) {
         return Some(describe_unwritten(shape, blank));
     }
@@ -71,10 +74,12 @@ pub fn unwritten_tail(evidence: &Evidence) -> Option<Finding> {
     let (other, shape) = (evidence.other, evidence.other.shape());
     let samples = other.bytes().chunks(shape.depth.bytes());
     let blank = samples.clone().rev().take_while(|sample| Some(*sample) == samples.clone().next_back()).count();
-    let (channels, written) = (shape.channels.count(), samples.len() - blank);
+    let channels = shape.channels.count();
+    let written = samples.len() - blank;
     let is_in_tail = |&[x, y]: &[usize; 2]| (y * shape.width + x + 1) * channels > written;
     (blank >= 4 * channels && written > 0 && evidence.wrong.iter().all(is_in_tail)).then(|| {
-        let (x, y) = (written / channels % shape.width, written / channels / shape.width);
+        let x = written / channels % shape.width;
+        let y = written / channels / shape.width;
         Fault::Unwritten.finding(format!("Nothing was written from {x},{y} on, which is the last {}: round the number of blocks up, and count the channels in.", counted(blank, "sample")))
     })
 }
@@ -87,8 +92,9 @@ pub fn seams(evidence: &Evidence) -> Option<Finding> {
         let reach = |at: usize, length: usize| (at % side).min(side - 1 - at % side).min(length - 1 - at) + 1;
         let band = evidence.wrong.iter().map(|&[x, y]| reach(x, width).min(reach(y, height))).max()?;
         let inner = evidence.wrong.iter().filter(|&&[x, y]| x.min(y).min(width - 1 - x).min(height - 1 - y) >= band);
-        let lines: std::collections::HashSet<_> = inner.map(|&[x, y]| if reach(x, width) <= band { (0, (x + band) / side) } else { (1, (y + band) / side) }).collect();
-        (4 * band <= side && lines.len() >= 3).then(|| {
+        let is_inner = 3 * inner.clone().count() > evidence.wrong.len();
+let lines: std::collections::HashSet<_> = inner.map(|&[x, y]| if reach(x, width) <= band { (0, (x + band) / side) } else { (1, (y + band) / side) }).collect();
+        (4 * band <= side && is_inner && lines.len() >= ((width / side + height / side) / 2).max(3)).then(|| {
             Fault::Seams.finding(format!("It is wrong only within {} of the edges of tiles {side} wide: load a halo of that width around each tile.", counted(band, "pixel")))
         })
     })

@@ -30,7 +30,8 @@ impl<'a> Evidence<'a> {
     /// For pictures of one shape. Pixels in the margins are left out.
     pub fn new(reference: &'a Raster, other: &'a Raster, [left, top, right, bottom]: Margins) -> Self {
         let mut evidence = Self::without_probes(reference, other);
-        let (columns, rows) = (left..other.width() - right, top..other.height() - bottom);
+        let columns = left..other.width() - right;
+        let rows = top..other.height() - bottom;
         let probes = |wrong: bool| {
             let in_row = |y| {
                 columns
@@ -38,7 +39,8 @@ impl<'a> Evidence<'a> {
                     .filter(move |x| (gap(reference, other, *x, y) > other.shape().depth.per_8_bit_level()) == wrong)
             };
             let counts: Vec<_> = rows.clone().into_par_iter().map(|y| in_row(y).count()).collect();
-            let (mut ranks, mut before) = (spread(counts.iter().sum()).into_iter().peekable(), 0);
+            let mut ranks = spread(counts.iter().sum()).into_iter().peekable();
+            let mut before = 0;
             let mut chosen = Vec::new();
             for (y, count) in rows.clone().zip(counts) {
                 if ranks.peek().is_some_and(|rank| *rank < before + count) {

@@ -24,7 +24,8 @@ pub fn flips(evidence: &Evidence) -> impl Iterator<Item = Candidate> {
         ([true, true, false], "turned 90° anticlockwise: x and y are exchanged and one is reversed"),
         ([true, true, true], "transposed about its other diagonal: x and y are exchanged and both are reversed"),
     ];
-    let (reference, other) = (evidence.reference.shape(), evidence.other.shape());
+    let reference = evidence.reference.shape();
+    let other = evidence.other.shape();
     FLIPS.into_iter().filter_map(move |([exchanged, from_right, from_bottom], how)| {
         if other != if exchanged { reference.with_size(reference.height, reference.width) } else { reference } {
             return None;
@@ -45,8 +46,8 @@ fn moved(evidence: &Evidence, [right, down]: [f32; 2], x: usize, y: usize, chann
             [shift.ceil(), shift.floor()].map(|whole| at.checked_add_signed(-whole as isize).filter(|at| *at < length));
         Some([(before?, shift - shift.ceil() + 1.0), (after?, shift.ceil() - shift)])
     };
-    let (columns, rows) =
-        (neighbours(x, right, evidence.other.width())?, neighbours(y, down, evidence.other.height())?);
+    let columns = neighbours(x, right, evidence.other.width())?;
+    let rows = neighbours(y, down, evidence.other.height())?;
     Some(
         rows.iter()
             .flat_map(|(y, share)| columns.map(|(x, part)| share * part * evidence.expected(x, *y, channel)))

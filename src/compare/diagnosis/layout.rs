@@ -6,7 +6,8 @@ use super::{Candidate, Evidence, Fault};
 const WIDEST_PADDING: usize = 2048;
 
 pub fn explanations(evidence: &Evidence) -> impl Iterator<Item = Candidate> {
-    let (reference, other) = (evidence.reference.shape(), evidence.other.shape());
+    let reference = evidence.reference.shape();
+    let other = evidence.other.shape();
     let same_size = (reference.width, reference.height) == (other.width, other.height);
     // A plane is also every third sample, and so would pass for a wrong channel count.
     let mut found: Vec<_> = (reference == other).then(|| planes(evidence)).into_iter().flatten().collect();
@@ -18,7 +19,8 @@ pub fn explanations(evidence: &Evidence) -> impl Iterator<Item = Candidate> {
     } else if reference.with_size(reference.height, reference.width) == other {
         found.extend(by_index(evidence, Some).map(|error| (error, size_swapped(evidence))));
     } else if reference.height == other.height && other.row_samples() > reference.row_samples() && !same_size {
-        let (row, pitch) = (reference.row_samples(), other.row_samples());
+        let row = reference.row_samples();
+        let pitch = other.row_samples();
         found.extend(by_index(evidence, |at| (at % pitch < row).then(|| at / pitch * row + at % pitch)).map(|error| {
             let text = format!("The rows are right, but their padding was saved with them: the pitch is {} bytes, and a row only {}. Copy with cudaMemcpy2D.", other.row_bytes(), reference.row_bytes());
             (error, Fault::WrongPitch.finding(text))
@@ -29,8 +31,10 @@ pub fn explanations(evidence: &Evidence) -> impl Iterator<Item = Candidate> {
 
 /// Tries a rule that gives, for a sample's index in the other picture, its index in the reference.
 fn by_index(evidence: &Evidence, source_of: impl Fn(usize) -> Option<usize>) -> Option<f32> {
-    let (reference, other) = (evidence.reference.shape(), evidence.other.shape());
-    let (row, channels) = (reference.row_samples(), reference.channels.count());
+    let reference = evidence.reference.shape();
+    let other = evidence.other.shape();
+    let row = reference.row_samples();
+    let channels = reference.channels.count();
     evidence.fit(1.0, |x, y, channel| {
         let at = source_of(y * other.row_samples() + x * other.channels.count() + channel)
             .filter(|at| at / row < reference.height)?;
@@ -39,7 +43,8 @@ fn by_index(evidence: &Evidence, source_of: impl Fn(usize) -> Option<usize>) -> 
 }
 
 fn planes(evidence: &Evidence) -> impl Iterator<Item = Candidate> {
-    let (pixels, channels) = (evidence.other.shape().pixels(), evidence.channels());
+    let pixels = evidence.other.shape().pixels();
+    let channels = evidence.channels();
     let tried = [
         (by_index(evidence, |at| Some(at % pixels * channels + at / pixels)), "Planes were read as pixels"),
         (by_index(evidence, |at| Some(at % channels * pixels + at / channels)), "Pixels were read as planes"),
@@ -54,7 +59,8 @@ fn planes(evidence: &Evidence) -> impl Iterator<Item = Candidate> {
 
 /// The same samples in the same order, in a picture whose sides are exchanged and whose pixels are of another length.
 pub fn sides_and_channels(evidence: &Evidence) -> Vec<super::Finding> {
-    let (reference, other) = (evidence.reference.shape(), evidence.other.shape());
+    let reference = evidence.reference.shape();
+    let other = evidence.other.shape();
     let holds = reference.size() == [other.height, other.width] && by_index(evidence, Some).is_some();
     if holds {
         vec![size_swapped(evidence), miscounted(reference.channels.count(), other.channels.count())]
@@ -69,7 +75,8 @@ fn miscounted(written: usize, read: usize) -> super::Finding {
 }
 
 fn size_swapped(evidence: &Evidence) -> super::Finding {
-    let (width, height) = (evidence.reference.width(), evidence.reference.height());
+    let width = evidence.reference.width();
+    let height = evidence.reference.height();
     Fault::SizeSwapped.finding(format!(
         "Width and height were exchanged: {width}×{height} was taken for {height}×{width}. Check the order of the two arguments; a row is {width} pixels long."
     ))
@@ -77,14 +84,16 @@ fn size_swapped(evidence: &Evidence) -> super::Finding {
 
 fn pitches(evidence: &Evidence) -> Vec<Candidate> {
     let shape = evidence.reference.shape();
-    let (row, sample_bytes) = (shape.row_samples(), shape.depth.bytes());
+    let row = shape.row_samples();
+    let sample_bytes = shape.depth.bytes();
     let as_tall = shape.height * shape.channels.count();
     let aligned = (12..=16).map(|bits| row.next_multiple_of(1 << bits));
     let mut found = Vec::new();
     for pitch in (row + 1..=row + WIDEST_PADDING).chain(aligned).chain([as_tall]).filter(|pitch| *pitch != row) {
         let padded_as_tight = by_index(evidence, |at| (at % pitch < row).then(|| at / pitch * row + at % pitch));
         let tight_as_padded = by_index(evidence, |at| Some(at / row * pitch + at % row));
-        let (pitch_bytes, row_bytes) = (pitch * sample_bytes, shape.row_bytes());
+        let pitch_bytes = pitch * sample_bytes;
+        let row_bytes = shape.row_bytes();
         let texts = [
             (
                 padded_as_tight,

@@ -25,7 +25,8 @@ fn sampled(input: &Raster, [u, v]: [f32; 2], channel: usize, is_nearest: bool) -
         (at >= 0.0 && at < (length - 1) as f32)
             .then(|| [(at as usize, 1.0 - at.fract()), (at as usize + 1, at.fract())])
     };
-    let (columns, rows) = (taps(u, input.width())?, taps(v, input.height())?);
+    let columns = taps(u, input.width())?;
+    let rows = taps(v, input.height())?;
     Some(rows.iter().flat_map(|(y, share)| columns.map(|(x, part)| share * part * input.value(x, *y, channel))).sum())
 }
 

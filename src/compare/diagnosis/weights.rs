@@ -32,7 +32,8 @@ pub fn linear(evidence: &Evidence, input: &Raster) -> Option<Finding> {
     let found = Filter::fit(input, evidence.other, |_, _| true)?;
     explains(evidence, |pixel, channel| Some(dot(&found.sees(input, pixel, channel)?, &found.weights) + found.offset))?;
     let describe = |filter: &Filter| {
-        let ((matrix, divisor), offset) = (filter.matrix(), filter.offset.round());
+        let (matrix, divisor) = filter.matrix();
+        let offset = filter.offset.round();
         format!(
             "[{matrix}]{}{}",
             if divisor == 1 { String::new() } else { format!(" / {divisor}") },
@@ -116,7 +117,8 @@ pub fn gradient(evidence: &Evidence, input: &Raster) -> Option<Finding> {
         let fits = sizes.iter().zip(&values).all(|(size, value)| (gain * size - value).abs() <= 2.0);
         fits.then(|| (gain, Gradient { weights: SOBEL.map(|weight| gain * weight).to_vec(), is_root }))
     })?;
-    let (found, should) = (Some(samples(evidence.other)).filter(|samples| samples.len() >= 200)?, right.describe(gain));
+    let found = Some(samples(evidence.other)).filter(|samples| samples.len() >= 200)?;
+    let should = right.describe(gain);
     let is_root = right.is_root;
     [is_root, !is_root].into_iter().find_map(|is_root| {
         let found = Gradient { weights: right.weights.clone(), is_root }.refit(&found);

@@ -74,7 +74,8 @@ fn what_only_looks_like_a_fault_is_none() {
 #[test]
 fn findings_are_the_same_at_any_thread_count() {
     let [one, five] = [1, 5].map(|threads| {
-        let (pool, gpu) = (rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap(), simulator());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let gpu = simulator();
         let picture = pool
             .install(|| attempt(&gpu, &[WRITE, READ, "st.global.u32 [%d1+8], %r4; ld.global.u32 %r4, [%d1];", OUTPUT]));
         (picture, gpu.machine().unwrap().take_findings())
@@ -124,7 +125,8 @@ proptest! {
         let ptx = kernel_around(&format!("{SETUP}{SAMPLE}"));
         let mut pieces: Vec<_> = ptx.split_inclusive([' ', '.', ',', ';']).collect();
         for [to, from] in edits {
-            let (to, from) = (to.index(pieces.len()), from.index(pieces.len()));
+            let to = to.index(pieces.len());
+            let from = from.index(pieces.len());
             pieces[to] = if cuts && from % 2 == 0 { "" } else { pieces[from] };
         }
         let ran = run(&simulator(), &pieces.concat(), LaunchConfig::new(1, 40), &[7; 4]);

@@ -236,8 +236,10 @@ fn every_form_gives_the_bits_that_a_card_gave() {
 #[test]
 #[ignore = "needs a GPU"]
 fn the_card_and_the_simulator_agree_on_every_form() {
-    let (card, simulator) = (Gpu::start().unwrap(), Gpu::simulator(Default::default()));
-    let (mut record, mut differences) = (format!("# {}\n", card.device().name), Vec::new());
+    let card = Gpu::start().unwrap();
+    let simulator = Gpu::simulator(Default::default());
+    let mut record = format!("# {}\n", card.device().name);
+    let mut differences = Vec::new();
     let mut compare = |form: &str, operands: &[u64], agree: &dyn Fn(u64, u64) -> bool| match [&card, &simulator]
         .map(|gpu| results(gpu, form, operands))
     {

@@ -22,7 +22,8 @@ const FIRST_LINE: u32 = 5;
 
 /// The output has a word for each thread, and starts unwritten.
 fn run(gpu: &Gpu, ptx: &str, config: LaunchConfig, input: &[u64]) -> Result<Vec<u64>> {
-    let (input, output) = (gpu.buffer_from(input)?, gpu.buffer::<u64>(config.blocks[0] * config.threads[0])?);
+    let input = gpu.buffer_from(input)?;
+    let output = gpu.buffer::<u64>(config.blocks[0] * config.threads[0])?;
     let kernel = gpu.foreign_module(ptx, None)?.kernel("k")?;
     // SAFETY: the kernels that go to a card stay within both buffers, and the simulator checks the others.
     unsafe { kernel.launch(config, &[&input.address(), &output.address()]) }?;

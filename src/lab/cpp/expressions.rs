@@ -48,7 +48,8 @@ impl Parser<'_> {
 
     pub fn assignment(&mut self) -> Option<Expression> {
         self.attempt(|parser| {
-            let (left, (sign, length)) = (parser.conditional()?, parser.sign());
+            let left = parser.conditional()?;
+            let (sign, length) = parser.sign();
             let compound = OPERATORS.concat().into_iter().find(|known| sign.strip_suffix('=') == Some(known));
             if sign != "=" && compound.is_none() {
                 return Some(left);

@@ -6,7 +6,8 @@ use super::*;
 impl Parser<'_> {
     pub fn items(&mut self) -> Vec<Item> {
         // For each open brace, the namespaces that it opened.
-        let (mut open, mut items) = (Vec::<Vec<Name>>::new(), Vec::new());
+        let mut open = Vec::<Vec<Name>>::new();
+        let mut items = Vec::new();
         while let Some(token) = self.token(0) {
             let namespace = self.attempt(|parser| {
                 parser.eat("inline");
@@ -150,7 +151,8 @@ impl Parser<'_> {
             (is_prototype && self.eat(";")).then_some(())?;
         }
         let owner = path.parent.map(|parent| *parent).or_else(|| class.cloned());
-        let (parameters, body) = (parameters.unwrap_or_default(), has_body.then_some(start..self.at));
+        let parameters = parameters.unwrap_or_default();
+        let body = has_body.then_some(start..self.at);
         Some(Function { name: path.name, owner, side, result, parameters, initialisers, body })
     }
 

@@ -116,7 +116,8 @@ impl Macros {
 
     fn substitute(&mut self, name: &Token, arguments: &[Vec<Painted>], depth: usize) -> Result<Vec<Painted>, Runaway> {
         let Macro { parameters, body, .. } = &self.known[&name.text];
-        let (parameters, body) = (parameters.clone().unwrap_or_default(), body.clone());
+        let parameters = parameters.clone().unwrap_or_default();
+        let body = body.clone();
         let argument = |token: &Token| {
             parameters
                 .iter()

@@ -41,7 +41,8 @@ impl Unit {
         let mut unit = preprocess::preprocess(path, text, options)?;
         let mut parser = parser::Parser::new(&unit.tokens, Default::default(), Default::default());
         unit.items = parser.items();
-        (unit.type_names, unit.template_names) = (parser.type_names.into_owned(), parser.template_names.into_owned());
+        unit.type_names = parser.type_names.into_owned();
+        unit.template_names = parser.template_names.into_owned();
         Ok(unit)
     }
 

@@ -36,7 +36,8 @@ impl Parser<'_> {
             "try" => self.statement().kind,
             "if" => {
                 self.eat("constexpr");
-                let (condition, then) = (self.condition()?, self.statement().into());
+                let condition = self.condition()?;
+                let then = self.statement().into();
                 StatementKind::If(condition, then, self.eat("else").then(|| self.statement().into()))
             }
             "while" => StatementKind::Loop {

@@ -36,7 +36,9 @@ const LONG_SIGNS: [&str; 19] =
 
 /// Without the comments.
 pub fn tokens(text: &str, file: usize) -> Vec<Token> {
-    let (mut rest, mut line, mut tokens) = (text, 1, Vec::new());
+    let mut rest = text;
+    let mut line = 1;
+    let mut tokens = Vec::new();
     let (mut spaced, mut starts_line) = (false, true);
     while let Some(first) = rest.chars().next() {
         let (kind, length) = match first {
@@ -58,7 +60,8 @@ pub fn tokens(text: &str, file: usize) -> Vec<Token> {
         };
         let (piece, after) = rest.split_at(length);
         tokens.extend(kind.map(|kind| Token { text: piece.into(), kind, file, line, spaced, starts_line }));
-        (spaced, starts_line) = (kind.is_none(), first == '\n' || starts_line && kind.is_none());
+        spaced = kind.is_none();
+        starts_line = first == '\n' || starts_line && kind.is_none();
         line += piece.matches('\n').count() as u32;
         rest = after;
     }

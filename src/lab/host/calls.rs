@@ -91,7 +91,8 @@ impl<'a> Reader<'a> {
         candidates.into_iter().min_by_key(|(_, function)| {
             let mut misfits = 4 * (function.parameters.len() - arguments.len());
             for ((base, declarator), argument) in function.parameters.iter().zip(arguments) {
-                let (wanted, given) = (self.declared_type(base, declarator), type_held(argument));
+                let wanted = self.declared_type(base, declarator);
+                let given = type_held(argument);
                 misfits += usize::from(wanted != given)
                     + 2 * usize::from(wanted.element().is_some() != given.element().is_some());
             }
@@ -103,9 +104,11 @@ impl<'a> Reader<'a> {
 
     /// A frame with the template's parameters, and its arguments as NVRTC would be told them.
     pub fn bind_template(&mut self, item: &Item, given: &[TemplateArgument], arguments: &[Cell]) -> (Frame, String) {
-        let (mut frame, mut spelt) = (Frame { scopes: vec![Default::default()], ..Frame::default() }, Vec::new());
+        let mut frame = Frame { scopes: vec![Default::default()], ..Frame::default() };
+        let mut spelt = Vec::new();
         for (index, parameter) in item.template.iter().flatten().enumerate() {
-            let (name, given) = (&parameter.name, given.get(index));
+            let name = &parameter.name;
+            let given = given.get(index);
             if let Some(of_type) = &parameter.of_type {
                 let value = given.or(parameter.default.as_ref()).map(|given| self.template_value(given));
                 let number = self
@@ -155,7 +158,8 @@ impl<'a> Reader<'a> {
     }
 
     fn run(&mut self, function: &Function, arguments: Vec<Cell>) -> Value {
-        let (mut arguments, mut scope) = (arguments.into_iter(), std::collections::HashMap::new());
+        let mut arguments = arguments.into_iter();
+        let mut scope = std::collections::HashMap::new();
         for (base, declarator) in &function.parameters {
             let ty = match self.declared_type(base, declarator) {
                 Type::Array(element, _) => Type::Pointer(element),
@@ -174,10 +178,8 @@ impl<'a> Reader<'a> {
         }
         self.frame.scopes.push(scope);
         for (field, arguments) in &function.initialisers {
-            let (cell, values) = (
-                self.member(&self.frame.this.clone().unwrap_or(Value::Data), field),
-                arguments.iter().map(|argument| (None, self.value(argument))).collect(),
-            );
+            let cell = self.member(&self.frame.this.clone().unwrap_or(Value::Data), field);
+            let values = arguments.iter().map(|argument| (None, self.value(argument))).collect();
             let value = self.construct(&cell.0.name, &cell.0.ty, &Path::default(), values);
             self.assign(&cell, value);
         }

@@ -36,7 +36,8 @@ impl Reader<'_> {
             Expression::Unary("&", operand) => self.address(operand),
             Expression::Unary(sign, operand) => self.unary(sign, operand),
             Expression::Assign(sign, left, right) => {
-                let (right, left) = (self.value(right), self.place(left));
+                let right = self.value(right);
+                let left = self.place(left);
                 let value = sign.map_or(right.clone(), |sign| self.binary(sign, left.get(), right));
                 self.assign(&left, value);
                 return left;
@@ -74,14 +75,16 @@ impl Reader<'_> {
                 Value::Data
             }
             Expression::Cast(ty, operand) => {
-                let (ty, operand) = (self.type_of(ty), self.value(operand));
+                let ty = self.type_of(ty);
+                let operand = self.value(operand);
                 self.cast(operand, &ty)
             }
             Expression::SizeOf(operand) => self.size_of(operand).map_or(Value::Data, |bytes| {
                 Value::Number(Number { value: bytes as f64, scalar: Scalar::SIZE, marks: 0 })
             }),
             Expression::New(ty, count) => {
-                let (element, count) = (self.type_of(ty), count.as_ref().map_or(Some(1), |count| self.count(count)));
+                let element = self.type_of(ty);
+                let count = count.as_ref().map_or(Some(1), |count| self.count(count));
                 let bytes = count.and_then(|count| count.checked_mul(element.bytes()));
                 Value::Pointer(self.new_array("", element, bytes, false))
             }
@@ -94,7 +97,8 @@ impl Reader<'_> {
     }
 
     fn index(&mut self, array: &Expression, index: &Expression) -> Cell {
-        let (array, index) = (self.value(array), self.value(index));
+        let array = self.value(array);
+        let index = self.value(index);
         match (self.number(&index), &array) {
             // Such as `description.addressMode[0]`.
             (Some(index), Value::Thing(thing)) if matches!(thing.ty, Type::Opaque(_)) => {
@@ -107,7 +111,8 @@ impl Reader<'_> {
 
     fn address(&mut self, operand: &Expression) -> Value {
         if let Expression::Index(array, index) = operand {
-            let (array, index) = (self.value(array), self.value(index));
+            let array = self.value(array);
+            let index = self.value(index);
             if !matches!(&array, Value::Pointer(at) if matches!(at.element, Type::Pointer(_) | Type::Texture)) {
                 return self.binary("+", array, index);
             }

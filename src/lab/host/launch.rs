@@ -86,7 +86,9 @@ impl Reader<'_> {
             .any(|(_, parameter)| matches!(Quantity::by_name(&parameter.name), Some(Quantity::Width(_))));
         let mut arguments = Vec::new();
         for (index, ((_, parameter), ty)) in kernel.parameters.iter().zip(declared.unwrap_or_default()).enumerate() {
-            let (name, mut blob, mut numbers) = (parameter.name.to_string(), Blob::default(), Vec::new());
+            let name = parameter.name.to_string();
+            let mut blob = Blob::default();
+            let mut numbers = Vec::new();
             let ty = if let Type::Array(element, _) = ty { Type::Pointer(element) } else { ty };
             let cell = given.get(index).cloned().unwrap_or_else(|| self.cell(&name, ty.clone(), None));
             // A pointer that is still null is set where that cannot be seen.

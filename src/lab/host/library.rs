@@ -67,7 +67,8 @@ fn function_of_two(name: &str) -> Option<fn(f64, f64) -> f64> {
 
 impl Reader<'_> {
     pub fn library(&mut self, path: &Path, arguments: &[Cell]) -> Value {
-        let (name, values) = (&*path.name, arguments.iter().map(Cell::get).collect::<Vec<_>>());
+        let name = &*path.name;
+        let values = arguments.iter().map(Cell::get).collect::<Vec<_>>();
         if let Some(result) = self.mathematics(name, &values) {
             return result;
         }
@@ -148,8 +149,8 @@ impl Reader<'_> {
             (Value::Address(object), _) => self.forget(object),
             (Value::Pointer(at), value) => {
                 self.spoil(at.region);
-                (self.contents[at.region].is_zeroed, self.contents[at.region].is_spoilt) =
-                    (value == Some(0), value != Some(0));
+                self.contents[at.region].is_zeroed = value == Some(0);
+                self.contents[at.region].is_spoilt = value != Some(0);
             }
             _ => {}
         }
@@ -210,7 +211,8 @@ impl Reader<'_> {
     pub fn library_method(&mut self, object: &Cell, method: &Path, arguments: &[Cell]) -> Value {
         let (name, value) = (&*method.name, object.get());
         if let (Type::Vector(element) | Type::Array(element, _), Value::Pointer(at)) = (&object.0.ty, &value) {
-            let (each, length) = (element.bytes().max(1), self.script.regions[at.region].bytes);
+            let each = element.bytes().max(1);
+            let length = self.script.regions[at.region].bytes;
             match (name, arguments) {
                 ("size", []) => {
                     return length.filter(|bytes| *bytes > 0).map_or(Value::Data, |bytes| Value::whole(bytes / each));

@@ -106,10 +106,12 @@ impl Reader<'_> {
         let Some(declarator) = declarator.filter(|_| !declaration.base.is_typedef) else { return };
         let symbol = Region { symbol: Some(qualified(item, name)), is_allocated: true, ..Region::default() };
         let cell = if is_texture_reference(item) {
-            let (reference, path) = (Value::thing(name, Type::unknown()), &declaration.base.path);
-            let (texel, mode) =
-                (self.type_argument(path, 0), path.arguments.get(2).map(|mode| self.template_value(mode)));
-            let (region, holder) = (self.new_region(name, Region::default()), self.new_region(name, symbol));
+            let reference = Value::thing(name, Type::unknown());
+            let path = &declaration.base.path;
+            let texel = self.type_argument(path, 0);
+            let mode = path.arguments.get(2).map(|mode| self.template_value(mode));
+            let region = self.new_region(name, Region::default());
+            let holder = self.new_region(name, symbol);
             self.script.textures.push(Texture { region, texel, ..Texture::default() });
             let holder = Value::Pointer(Pointer { region: holder, offset: 0, element: Type::Texture });
             let fields = [
@@ -196,9 +198,7 @@ impl Reader<'_> {
             (Type::Scalar(scalar), Value::Number(number)) => Value::Number(number.to(*scalar)),
             // What a library gave takes the variable's name, unless its own says more.
             (Type::Scalar(_), Value::Thing(thing)) if within.is_some() && thing.name.is_empty() => Value::Data,
-            (Type::Scalar(_), Value::Thing(thing))
-                if Quantity::by_name(&thing.name).is_none() && Quantity::by_name(name).is_some() =>
-            {
+            (Type::Scalar(_), Value::Thing(thing)) if Quantity::by_name(&thing.name).is_none() && is_telling(name) => {
                 Value::thing(name, ty.clone())
             }
             (_, Value::Thing(thing))
@@ -209,7 +209,7 @@ impl Reader<'_> {
             {
                 Value::thing(name, ty.clone())
             }
-            (Type::Scalar(_) | Type::Opaque(_), Value::Data) if name.len() > 1 && Quantity::by_name(name).is_some() => {
+            (Type::Scalar(_) | Type::Opaque(_), Value::Data) if name.len() > 1 && is_telling(name) => {
                 Value::thing(name, ty.clone())
             }
             (Type::Pointer(_), Value::Data) => Value::thing(name, ty.clone()),
@@ -396,7 +396,8 @@ impl Reader<'_> {
     pub fn table(&mut self, at: &Pointer, bytes: Option<usize>) -> Option<Blob> {
         let whole =
             self.script.regions[at.region].bytes.and_then(|whole| whole.checked_add_signed(-at.offset as isize));
-        let (bytes, contents) = (bytes.or(whole).filter(|bytes| *bytes <= LARGEST_TABLE)?, &self.contents[at.region]);
+        let bytes = bytes.or(whole).filter(|bytes| *bytes <= LARGEST_TABLE)?;
+        let contents = &self.contents[at.region];
         let cells: Vec<_> = contents
             .cells
             .range(at.offset..at.offset + bytes as i64)
@@ -420,6 +421,11 @@ impl Pointer {
         let offset = self.offset.saturating_add(elements.saturating_mul(self.element.bytes() as i64));
         Self { offset: offset.clamp(-1 << 38, 1 << 38), ..self.clone() }
     }
+}
+
+/// Any helper may call its parameter `n` or `step`.
+fn is_telling(name: &str) -> bool {
+    Quantity::by_name(name).is_some() && !matches!(name, "n" | "c" | "count" | "step" | "stride")
 }
 
 fn is_zero(initialiser: &Expression) -> bool {

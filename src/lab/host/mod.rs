@@ -145,7 +145,11 @@ impl<'a> Reader<'a> {
         renames: HashMap<String, String>,
     ) -> Self {
         let (learnt, script, contents, frame, globals, bodies) = Default::default();
-        let (depth, patience, rounds, has_exited, is_refused) = (0, execute::PATIENCE, None, false, false);
+        let depth = 0;
+        let patience = execute::PATIENCE;
+        let rounds = None;
+        let has_exited = false;
+        let is_refused = false;
         Self {
             unit,
             setting,

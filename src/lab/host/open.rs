@@ -65,7 +65,8 @@ impl Setting<'_> {
 
     /// Something mild, and in keeping with the weights if there are any. None if the name says nothing.
     fn guess(&self, name: &str, scalar: Scalar) -> Option<f64> {
-        let (last, name) = (last_part(name).to_lowercase(), name.to_lowercase());
+        let last = last_part(name).to_lowercase();
+        let name = name.to_lowercase();
         let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
         let weights = self.directives.fills.first().map(|(_, weights)| weights);
         let side =
@@ -122,7 +123,8 @@ impl Reader<'_> {
     }
 
     fn mark(&mut self, name: &str, quantity: Option<Quantity>, value: Option<f64>, scalar: Scalar) -> Number {
-        let (is_blind, value) = (value.is_none(), value.unwrap_or(BLIND[self.setting.guess] as f64));
+        let is_blind = value.is_none();
+        let value = value.unwrap_or(BLIND[self.setting.guess] as f64);
         let marks = self.remember(Open {
             name: name.into(),
             value,

@@ -22,18 +22,21 @@ impl Reader<'_> {
                 self.allocate(to, Region { bytes, ..Region::default() });
             }
             ("MallocPitch", [to, pitch, row_bytes, rows]) => {
-                let (row_bytes, rows) = (self.allocation(row_bytes), self.allocation(rows));
+                let row_bytes = self.allocation(row_bytes);
+                let rows = self.allocation(rows);
                 let chosen =
                     self.allocate_rows(to, row_bytes, rows).and_then(|region| self.script.regions[region].pitch);
                 let cell = self.dereference(pitch, 0);
                 self.assign(&cell, chosen.map_or(Value::Data, Value::whole));
             }
             ("MallocArray", [to, format, width, rest @ ..]) => {
-                let (texel, width) = (self.texel(format), self.allocation(width));
+                let texel = self.texel(format);
+                let width = self.allocation(width);
                 let height = rest.first().map_or(Some(1), |height| self.allocation(height).map(|height| height.max(1)));
                 let row_bytes = width.zip(texel.as_ref()).map(|(width, texel)| width * texel.bytes());
                 let region = self.allocate_rows(to, row_bytes, height)?;
-                let (size, pitch) = (width.zip(height).map(Into::into), self.script.regions[region].pitch);
+                let size = width.zip(height).map(Into::into);
+                let pitch = self.script.regions[region].pitch;
                 self.script.textures.push(Texture { region, size, pitch, texel, ..Texture::default() });
             }
             ("CreateChannelDesc", _) => {
@@ -54,7 +57,8 @@ impl Reader<'_> {
             }
             ("MemcpyFromSymbol", [to, from, ..]) => self.copy(to, from, [&Value::Data; 4], &Value::whole(2)),
             ("Memset" | "Memset2D", [to, rest @ ..]) => {
-                let (at, is_flat) = (self.pointer(to)?, name == "Memset");
+                let at = self.pointer(to)?;
+                let is_flat = name == "Memset";
                 let value = self.amount(rest.get(usize::from(!is_flat))?).unwrap_or(0) as u8;
                 let bytes = rest.get(1).filter(|_| is_flat).and_then(|bytes| self.allocation(bytes));
                 self.script.actions.push(Action::Clear { at: (at.region, at.offset), value, bytes });
@@ -76,7 +80,8 @@ impl Reader<'_> {
                 self.bind(reference, texture);
             }
             ("BindTexture2D", [_, reference, memory, .., width, height, pitch]) => {
-                let (size, pitch) = (self.amount(width).zip(self.amount(height)).map(Into::into), self.amount(pitch));
+                let size = self.amount(width).zip(self.amount(height)).map(Into::into);
+                let pitch = self.amount(pitch);
                 let texture = Texture { size, pitch, ..self.over(memory)? };
                 self.bind(reference, texture);
             }
@@ -110,7 +115,8 @@ impl Reader<'_> {
 
     /// `rows` are a row's bytes, their count, and the two pitches.
     fn copy(&mut self, to: &Value, from: &Value, rows: [&Value; 4], kind: &Value) {
-        let (target, source) = (self.pointer(to), self.pointer(from));
+        let target = self.pointer(to);
+        let source = self.pointer(from);
         let amounts = rows.map(|value| self.amount(value));
         let is_device = |at: &Option<Pointer>| {
             usize::from(at.as_ref().is_some_and(|at| self.script.regions[at.region].is_allocated))
@@ -200,8 +206,8 @@ impl Reader<'_> {
             "array" => self.over(&array)?,
             "linear" => Texture { is_linear: true, texel: self.texel(&format), ..self.over(&memory)? },
             _ => {
-                let (size, pitch) =
-                    (self.amount(&width).zip(self.amount(&height)).map(Into::into), self.amount(&pitch));
+                let size = self.amount(&width).zip(self.amount(&height)).map(Into::into);
+                let pitch = self.amount(&pitch);
                 Texture { size, pitch, texel: self.texel(&format), ..self.over(&memory)? }
             }
         })

@@ -33,7 +33,9 @@ fn distinct(values: impl Iterator<Item = u64>) -> Vec<u64> {
 impl Costs {
     fn add(&mut self, key: (Kind, Origin, usize), more: Tally) {
         let Tally { times, cost, least } = self.0.entry(key).or_default();
-        (*times, *cost, *least) = (*times + more.times, *cost + more.cost, *least + more.least);
+        *times += more.times;
+        *cost += more.cost;
+        *least += more.least;
     }
 
     pub fn merge(&mut self, other: Self) {

@@ -37,7 +37,8 @@ pub struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(context: &'a Context<'a>, global_records: Vec<Vec<Record>>) -> Self {
-        let (program, grid) = (context.launch.program, context.launch.grid);
+        let program = context.launch.program;
+        let grid = context.launch.grid;
         let shared_bytes = program.shared_bytes + grid.shared_bytes;
         Self {
             context,
@@ -59,7 +60,8 @@ impl<'a> Checker<'a> {
 
     #[cold]
     fn find(&mut self, kind: Kind, site: Origin, thread: usize, text: impl FnOnce() -> String) {
-        let (grid, position) = (self.context.launch.grid, self.context.sites.position(site));
+        let grid = self.context.launch.grid;
+        let position = self.context.sites.position(site);
         let first = Some((grid.block(self.block), grid.thread(thread)));
         let new = || Finding { kind, text: text(), position: position.clone(), first, threads: Default::default() };
         self.report.0.entry((kind, site)).or_insert_with(new).threads.insert(self.first_thread + thread as u32);
@@ -73,7 +75,8 @@ impl<'a> Checker<'a> {
     #[inline(always)]
     fn relies_on(&mut self, step: &Step, slot: Slot, among: Mask, bits: u64, purpose: &str) {
         for lane in lanes(self.shadows[step.file].lanes(slot) & among) {
-            let ((undefined, origin), here) = (self.shadows[step.file].get(slot, lane), self.context.site_of[step.at]);
+            let (undefined, origin) = self.shadows[step.file].get(slot, lane);
+            let here = self.context.site_of[step.at];
             let line = self.line(here);
             if undefined & bits != 0 && origin == UNWRITTEN {
                 let text = || format!("A variable that was never given a value {purpose} on this line.");
@@ -133,7 +136,8 @@ impl<'a> Checker<'a> {
             }
             _ => return,
         };
-        let (now, mut race) = (self.clock.touch(step.thread(lane), self.context.site_of[step.at], self.strong), None);
+        let now = self.clock.touch(step.thread(lane), self.context.site_of[step.at], self.strong);
+        let mut race = None;
         for record in &mut records[offset >> granule..=(offset + bytes - 1) >> granule] {
             race = race.or(match changed {
                 Some(changed) => self.clock.write(record, now, shared, changed),
@@ -148,7 +152,8 @@ impl<'a> Checker<'a> {
     /// It is laid on the line that reads, or where both write, on the later one.
     #[cold]
     fn race(&mut self, step: &Step, lane: usize, Race { other, other_wrote }: &Race, writes: bool, shared: bool) {
-        let (here, grid) = (self.context.site_of[step.at], self.context.launch.grid);
+        let here = self.context.site_of[step.at];
+        let grid = self.context.launch.grid;
         let in_block = other
             .thread
             .checked_sub(self.first_thread)

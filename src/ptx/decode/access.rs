@@ -70,7 +70,8 @@ impl Decoder<'_> {
         opcode.ignore(changes_nothing);
         let order = opcode.one_of(&["volatile", "relaxed", "acquire", "release", "acq_rel"]);
         self.fenced |= matches!(order, Some("acquire" | "release" | "acq_rel"));
-        let (mut space, ty) = (opcode.take(Space::named), opcode.ty().ok_or(Lacking::Form)?);
+        let mut space = opcode.take(Space::named);
+        let ty = opcode.ty().ok_or(Lacking::Form)?;
         let Operand::Address(at) = at else { return Err(Lacking::Form) };
         if count != opcode.one_of(&["v2", "v4"]).map_or(1, |word| if word == "v2" { 2 } else { 4 }) {
             return Err(Lacking::Form);
@@ -117,7 +118,8 @@ impl Decoder<'_> {
             return Err(Lacking::Form);
         };
         opcode.ignore(|word| matches!(word, "to" | "u64"));
-        let (to, from) = (self.destination(to)?, self.source(from, Type::Bits(64))?);
+        let to = self.destination(to)?;
+        let from = self.source(from, Type::Bits(64))?;
         let space_of = |address| address::in_array(address).map_or(Space::Global, |(space, ..)| space);
         match opcode.name {
             "cvta" => self.copy(to, from),

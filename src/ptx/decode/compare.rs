@@ -57,9 +57,11 @@ impl Decoder<'_> {
     pub(super) fn compare(&mut self, opcode: &mut Opcode, operands: &[Operand]) -> Result<(), Lacking> {
         let result = if opcode.name == "set" { opcode.ty().ok_or(Lacking::Form)? } else { Type::Predicate };
         let (ty, outcomes) = opcode.ty().zip(opcode.take(outcomes)).ok_or(Lacking::Form)?;
-        let (flush, joint) = (opcode.has("ftz"), opcode.one_of(&["and", "or", "xor"]));
+        let flush = opcode.has("ftz");
+        let joint = opcode.one_of(&["and", "or", "xor"]);
         let [to, a, b, rest @ ..] = operands else { return Err(Lacking::Form) };
-        let (to, from) = (self.destinations(to)?, [self.source(a, ty)?, self.source(b, ty)?]);
+        let to = self.destinations(to)?;
+        let from = [self.source(a, ty)?, self.source(b, ty)?];
         if let (Type::Predicate, None, &[to], []) = (result, joint, &to[..], rest) {
             self.compute(to, &from, comparison(ty, outcomes, flush, 0));
             return Ok(());
@@ -104,7 +106,8 @@ pub fn choice(opcode: &mut Opcode, ty: Type) -> Option<(Formula, Vec<Type>)> {
     Some(match (opcode.name, ty) {
         ("selp", _) => (vector(|a, b, c, _| if c & 1 == 1 { a } else { b }), vec![ty, ty, Type::Predicate]),
         ("slct", _) => {
-            let (by, mode) = (opcode.ty()?, Mode::of(opcode, Format::SINGLE));
+            let by = opcode.ty()?;
+            let mode = Mode::of(opcode, Format::SINGLE);
             let first = move |c| if by.is_float() { mode.operand(c) >= 0.0 } else { c as i32 >= 0 };
             (scalar(move |a, b, c, _| if first(c) { a } else { b }), vec![ty, ty, by])
         }

@@ -62,7 +62,8 @@ impl Decoder<'_> {
     fn call_runtime(&mut self, name: &str, addresses: &[u64]) -> Result<(), Lacking> {
         match (name, addresses) {
             ("vprintf", &[result, format, arguments]) => {
-                let (count, from) = (self.register(), vec![self.pointer_at(format), self.pointer_at(arguments)]);
+                let count = self.register();
+                let from = vec![self.pointer_at(format), self.pointer_at(arguments)];
                 self.emit(Action::Print, vec![count], from);
                 let result = self.preset(Preset::Constant(result));
                 self.emit(Action::Store(plain(Type::Bits(32))), Vec::new(), vec![result, count]);
@@ -77,7 +78,8 @@ impl Decoder<'_> {
     }
 
     fn pointer_at(&mut self, address: u64) -> Slot {
-        let (pointer, address) = (self.register(), self.preset(Preset::Constant(address)));
+        let pointer = self.register();
+        let address = self.preset(Preset::Constant(address));
         self.emit(Action::Load(plain(Type::Bits(64))), vec![pointer], vec![address]);
         pointer
     }
@@ -89,7 +91,8 @@ impl Decoder<'_> {
         source: [u32; 4],
     ) -> Result<(), Lacking> {
         opcode.ignore(|word| matches!(word, "cta" | "aligned"));
-        let (in_warp, kind) = (opcode.has("warp"), opcode.one_of(&["sync", "red"]));
+        let in_warp = opcode.has("warp");
+        let kind = opcode.one_of(&["sync", "red"]);
         let (action, to, from) = match (in_warp, kind, operands) {
             (true, Some("sync"), [members]) => {
                 (Action::Collective(Collective::Sync), vec![], vec![self.source(members, Type::Bits(32))?])
@@ -102,7 +105,8 @@ impl Decoder<'_> {
                     Some(_) => Vote::Any,
                     None => return Err(Lacking::Form),
                 };
-                let (to, predicate) = (self.destination(to)?, self.source(predicate, Type::Predicate)?);
+                let to = self.destination(to)?;
+                let predicate = self.source(predicate, Type::Predicate)?;
                 (Action::Barrier { vote: Some(vote), source }, vec![to], vec![predicate])
             }
             _ => return Err(Lacking::Form),

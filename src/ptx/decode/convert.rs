@@ -29,7 +29,8 @@ pub fn formula(opcode: &mut Opcode, to: Type, from: Type) -> Option<(Formula, us
 }
 
 fn between_floats(opcode: &mut Opcode, to: Format, from: Format) -> impl Fn(u64) -> u64 + use<> {
-    let (whole, rounding) = (opcode.rounding("i"), opcode.rounding("").unwrap_or(Rounding::Nearest));
+    let whole = opcode.rounding("i");
+    let rounding = opcode.rounding("").unwrap_or(Rounding::Nearest);
     let mode = Mode::of(opcode, to);
     let side = |format| Mode { format, flush: mode.flush && format == Format::SINGLE, ..mode };
     let (to, from) = (side(to), side(from));
@@ -59,7 +60,8 @@ fn to_float(to: Mode, from: Type, rounding: Rounding) -> Formula {
 fn to_integer(to: Type, from: Mode, rounding: Rounding) -> Formula {
     let width = to.width();
     if from.format == Format::SINGLE && !from.flush && to.bits() <= 32 {
-        let (least, most) = (width.saturate(i128::MIN) as i64, width.saturate(i128::MAX) as i64);
+        let least = width.saturate(i128::MIN) as i64;
+        let most = width.saturate(i128::MAX) as i64;
         return vector(move |a, _, _, _| (rounding.to_integer(single(a).into()) as i64).max(least).min(most) as u64);
     }
     let nan = if from.format == Format::DOUBLE || to.bits() == 64 { width.extend(1 << (to.bits() - 1)) } else { 0 };

@@ -55,7 +55,8 @@ pub fn formula(opcode: &mut Opcode, ty: Type) -> Option<(Formula, usize)> {
         "add" | "sub" | "mul" | "div" | "min" | "max" | "copysign" => 2,
         _ => 1,
     };
-    let (mode, rounding) = (Mode::of(opcode, format), opcode.rounding("").unwrap_or(Rounding::Nearest));
+    let mode = Mode::of(opcode, format);
+    let rounding = opcode.rounding("").unwrap_or(Rounding::Nearest);
     // The exact result lies within the bounds that the approximate forms promise.
     let approximate = opcode.one_of(&["approx", "full"]);
     let is_plain =
@@ -75,7 +76,8 @@ pub fn formula(opcode: &mut Opcode, ty: Type) -> Option<(Formula, usize)> {
         "rcp" => each(ty, mode, move |a, _, _| format.divide(1.0, a, rounding)),
         "sqrt" => each(ty, mode, move |a, _, _| format.square_root(a, rounding)),
         "min" | "max" => {
-            let (least, keeps_nan) = (opcode.name == "min", opcode.has("NaN"));
+            let least = opcode.name == "min";
+            let keeps_nan = opcode.has("NaN");
             each(ty, mode, move |a, b, _| match keeps_nan && (a.is_nan() || b.is_nan()) {
                 true => format.nan(),
                 false => format.narrow(extreme(a, b, least), rounding),
@@ -145,7 +147,8 @@ fn quick_forms(name: &str, ty: Type, mode: Mode, rounding: Rounding) -> Option<F
 
 #[inline(always)]
 fn add_towards_zero(a: f32, b: f32) -> u64 {
-    let (sum, (large, small)) = (a + b, if a.abs() >= b.abs() { (a, b) } else { (b, a) });
+    let sum = a + b;
+    let (large, small) = if a.abs() >= b.abs() { (a, b) } else { (b, a) };
     let error = small - (sum - large);
     single_bits(sum).wrapping_sub(u64::from(sum > 0.0 && error < 0.0 || sum < 0.0 && error > 0.0))
 }

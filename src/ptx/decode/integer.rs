@@ -6,7 +6,8 @@ use crate::ptx::types::{Type, Width};
 
 /// The formula, and how many operands it takes.
 pub fn formula(opcode: &mut Opcode, ty: Type) -> Option<(Formula, usize)> {
-    let (width, bits) = (ty.width(), u64::from(ty.bits()));
+    let width = ty.width();
+    let bits = u64::from(ty.bits());
     let Width { mask, sign } = width;
     let name = opcode.name;
     Some(match name {
@@ -131,7 +132,8 @@ fn part(word: Type, bits: u32) -> Width {
 }
 
 fn dot_product<const PARTS: u32>(first: Type, second: Type, skipped: u32) -> Formula {
-    let (first, second) = (part(first, 32 / PARTS), part(second, 8));
+    let first = part(first, 32 / PARTS);
+    let second = part(second, 8);
     vector(move |a, b, sum, _| {
         let product = |index: u32| match index < PARTS {
             true => {
@@ -152,7 +154,9 @@ fn video(opcode: &mut Opcode, ty: Type) -> Option<Formula> {
         _ => return None,
     };
     let first = if name == "vset" { ty } else { opcode.ty()? };
-    let (to, first, second) = (part(ty, bits), part(first, bits), part(opcode.ty()?, bits));
+    let to = part(ty, bits);
+    let first = part(first, bits);
+    let second = part(opcode.ty()?, bits);
     let combine: fn(i128, i128) -> i128 = match (name, opcode.one_of(&["eq", "ne", "lt", "le", "gt", "ge"])) {
         ("vadd", None) => |a, b| a + b,
         ("vsub", None) => |a, b| a - b,
@@ -168,7 +172,8 @@ fn video(opcode: &mut Opcode, ty: Type) -> Option<Formula> {
         ("vset", Some("ge")) => |a, b| (a >= b).into(),
         _ => return None,
     };
-    let (saturates, sums) = (opcode.has("sat"), opcode.has("add"));
+    let saturates = opcode.has("sat");
+    let sums = opcode.has("add");
     Some(scalar(move |a, b, c, _| {
         (0..32).step_by(bits as usize).fold(if sums { c } else { 0 }, |word, shift| {
             let exact = combine(first.value(a >> shift), second.value(b >> shift));

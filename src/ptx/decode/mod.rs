@@ -103,7 +103,8 @@ pub fn decode(module: &Module, globals: &HashMap<String, u64>, kernel: &Function
     let dynamic = arrays[Space::Shared as usize].iter_mut().filter(|array| array.bytes.is_none());
     dynamic.for_each(|array| array.offset = shared_bytes);
     let slots::Packed { presets, first_temporary, slots } = slots::pack(&mut code, &registers);
-    let (name, most_threads) = (plain_name(&kernel.name).into(), kernel.most_threads);
+    let name = plain_name(&kernel.name).into();
+    let most_threads = kernel.most_threads;
     Ok(Program { name, code, presets, first_temporary, slots, arrays, shared_bytes, local_bytes, most_threads, fenced })
 }
 
@@ -123,7 +124,8 @@ impl<'a> Decoder<'a> {
     }
 
     fn scope(&mut self, statements: &'a [Statement]) -> Result<(), Lacking> {
-        let (mut scope, stack) = (Scope::default(), self.used[Space::Local as usize]);
+        let mut scope = Scope::default();
+        let stack = self.used[Space::Local as usize];
         // Labels are used before they are declared.
         for statement in statements {
             let (name, symbol) = match statement {
@@ -211,7 +213,9 @@ impl<'a> Decoder<'a> {
 
     fn instruction(&mut self, instruction: &'a syntax::Instruction) -> Result<(), Lacking> {
         let syntax::Instruction { guard, words, operands, position, source } = instruction;
-        (self.words, self.position, self.guard) = (words, position.clone(), None);
+        self.words = words;
+        self.position = position.clone();
+        self.guard = None;
         if self.code.len() + self.labels.len() > MOST_INSTRUCTIONS {
             return Err(Lacking::Feature("room for a kernel of a million instructions".into()));
         }
@@ -254,7 +258,8 @@ impl<'a> Decoder<'a> {
     /// It also packs values into a register, and unpacks them.
     fn mov(&mut self, ty: Type, operands: &[Operand]) -> Result<(), Lacking> {
         let [to, from] = operands else { return Err(Lacking::Form) };
-        let (to, from) = (self.destinations(to)?, self.sources(from.items(), ty)?);
+        let to = self.destinations(to)?;
+        let from = self.sources(from.items(), ty)?;
         match (&to[..], &from[..]) {
             (&[to], &[from]) => self.copy(to, from),
             (&[to], [_, _] | [_, _, _, _]) if ty.bits() >= 16 => {
@@ -263,7 +268,8 @@ impl<'a> Decoder<'a> {
                 self.compute(to, &from, vector(move |a, b, c, d| part(a, 0) | part(b, 1) | part(c, 2) | part(d, 3)));
             }
             (_, &[from]) => {
-                let (bits, whole) = (ty.bits() / to.len() as u32, self.temporary(&[from], scalar(|a, _, _, _| a)));
+                let bits = ty.bits() / to.len() as u32;
+                let whole = self.temporary(&[from], scalar(|a, _, _, _| a));
                 for (index, &to) in to.iter().enumerate() {
                     self.compute(to, &[whole], vector(move |a, _, _, _| a >> (bits * index as u32)));
                 }
@@ -279,7 +285,8 @@ impl<'a> Decoder<'a> {
         if sets_carry || matches!(opcode.name, "addc" | "subc" | "madc") {
             let formulas = integer::with_carry(opcode, ty).filter(|(_, count)| *count == operands.len());
             let ([sum, carry], _) = formulas.ok_or(Lacking::Form)?;
-            let (to, from) = (self.destination(to)?, [self.sources(operands, ty)?, vec![CARRY]].concat());
+            let to = self.destination(to)?;
+            let from = [self.sources(operands, ty)?, vec![CARRY]].concat();
             let sum = self.temporary(&from, sum);
             if sets_carry {
                 self.compute(CARRY, &from, carry);
@@ -296,7 +303,8 @@ impl<'a> Decoder<'a> {
         };
         let (formula, types) = decoded.filter(|(_, types)| types.len() == operands.len()).ok_or(Lacking::Form)?;
         let from = operands.iter().zip(types).map(|(operand, ty)| self.source(operand, ty));
-        let (from, to) = (from.collect::<Result<Vec<_>, _>>()?, self.destination(to)?);
+        let from = from.collect::<Result<Vec<_>, _>>()?;
+        let to = self.destination(to)?;
         self.compute(to, &from, formula);
         Ok(())
     }

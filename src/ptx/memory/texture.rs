@@ -85,7 +85,8 @@ impl Texture {
             return [self.tap([x, y].map(|position| position.floor() as i64), 256), None, None, None];
         }
         let [x, y] = [x, y].map(|position| (position * 256.0 - 127.5).floor() as i64);
-        let ([left, top], [a, b]) = ([x >> 8, y >> 8], [x as u32 & 255, y as u32 & 255]);
+        let [left, top] = [x >> 8, y >> 8];
+        let [a, b] = [x as u32 & 255, y as u32 & 255];
         let both = (a * b + 128) / 256;
         [(0, 0, 256 + both - a - b), (1, 0, a - both), (0, 1, b - both), (1, 1, both)]
             .map(|(across, down, weight)| self.tap([left + across, top + down], weight).filter(|_| weight > 0))
@@ -99,7 +100,8 @@ impl Texture {
 
     fn tap(&self, at: [i64; 2], weight: u32) -> Tap {
         let [x, y] = [0, 1].map(|axis| {
-            let (at, size) = (at[axis], self.texels.size[axis].max(1) as i64);
+            let at = at[axis];
+            let size = self.texels.size[axis].max(1) as i64;
             match self.sampler.addressing {
                 _ if (0..size).contains(&at) => Some(at),
                 Addressing::Border => None,

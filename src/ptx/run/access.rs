@@ -81,7 +81,8 @@ impl Home<'_> {
             (Place::Shared(_), name) => format!("the shared array `{name}`"),
             (_, name) => format!("`{name}`"),
         };
-        let (index, count) = (self.offset.div_euclid(bytes as i64), self.bytes / bytes);
+        let index = self.offset.div_euclid(bytes as i64);
+        let count = self.bytes / bytes;
         match fault {
             Fault::Misaligned => format!(
                 "{verb} {bytes} bytes at once from byte {} of {what}, and a card can do that only at a multiple of {bytes}",
@@ -96,7 +97,8 @@ impl Home<'_> {
 impl<O: Observer> Block<'_, O> {
     #[inline(always)]
     fn places(&mut self, step: &Step, access: &Access) -> Result<[Place; WARP]> {
-        let (bases, bytes) = (&*self.files[step.file].0[step.instruction.from[0]], access.bytes());
+        let bases = &*self.files[step.file].0[step.instruction.from[0]];
+        let bytes = access.bytes();
         // Shared addresses are 32 bits wide, whatever register holds them.
         let mask = if access.space == Some(Space::Shared) { 0xffff_ffff } else { access.address_mask };
         let mut addresses: Lanes = [0; WARP];
@@ -127,7 +129,8 @@ impl<O: Observer> Block<'_, O> {
 
     #[inline(never)]
     fn stray(&mut self, step: &Step, access: &Access, lane: usize, at: u64) -> Result<Place> {
-        let (bytes, reads) = (access.bytes(), matches!(step.instruction.action, Action::Load(_)));
+        let bytes = access.bytes();
+        let reads = matches!(step.instruction.action, Action::Load(_));
         let home = self.launch.home(at, access.space).filter(|home| home.allows(&step.instruction.action));
         let fault = match home {
             Some(home) if !home.holds(home.offset, bytes) => Fault::OutOfBounds,
@@ -173,7 +176,9 @@ impl<O: Observer> Block<'_, O> {
     }
 
     pub fn load(&mut self, step: &Step, access: &Access) -> Result<()> {
-        let (places, bytes, width) = (self.places(step, access)?, access.ty.bytes(), access.ty.width());
+        let places = self.places(step, access)?;
+        let bytes = access.ty.bytes();
+        let width = access.ty.width();
         for (index, &to) in step.instruction.to.iter().enumerate() {
             let mut values = *self.files[step.file].0[to];
             for lane in lanes(step.active) {
@@ -187,7 +192,9 @@ impl<O: Observer> Block<'_, O> {
     }
 
     pub fn store(&mut self, step: &Step, access: &Access) -> Result<()> {
-        let (places, bytes, mask) = (self.places(step, access)?, access.ty.bytes(), access.ty.width().mask);
+        let places = self.places(step, access)?;
+        let bytes = access.ty.bytes();
+        let mask = access.ty.width().mask;
         for (index, &from) in step.instruction.from[1..].iter().enumerate() {
             let values = *self.files[step.file].0[from];
             for lane in lanes(step.active) {
@@ -200,8 +207,11 @@ impl<O: Observer> Block<'_, O> {
     }
 
     pub fn atomic(&mut self, step: &Step, access: &Access, update: &Update) -> Result<()> {
-        let (places, bytes, width) = (self.places(step, access)?, access.ty.bytes(), access.ty.width());
-        let (to, from) = (step.instruction.to[0], &step.instruction.from);
+        let places = self.places(step, access)?;
+        let bytes = access.ty.bytes();
+        let width = access.ty.width();
+        let to = step.instruction.to[0];
+        let from = &step.instruction.from;
         let [_, first, second, _] = self.files[step.file].operands(from).map(|operand| *operand);
         for lane in lanes(step.active) {
             let new = |old| (update.apply)(old, first[lane], second[lane]);
@@ -228,7 +238,8 @@ impl<O: Observer> Block<'_, O> {
                 self.observer.define(&Step { active: 1 << lane, ..*step });
                 continue;
             };
-            let (at, bytes) = ([xs[lane] as u32, ys[lane] as u32], texture.texels.sample_bytes);
+            let at = [xs[lane] as u32, ys[lane] as u32];
+            let bytes = texture.texels.sample_bytes;
             let taps = match whole_coordinates {
                 true => texture.fetch(at.map(|whole| (whole as i32).into())),
                 false => texture.taps(at.map(f32::from_bits)),

@@ -56,7 +56,10 @@ impl<'a, O: Observer> Block<'a, O> {
 
     pub fn run(&mut self, number: u64) -> Result<()> {
         self.launch.limits.cancel.check()?;
-        (self.number, self.turn, self.clock, self.started) = (number, TURN, 0, Instant::now());
+        self.number = number;
+        self.turn = TURN;
+        self.clock = 0;
+        self.started = Instant::now();
         // So that even a kernel that reads what nothing wrote gives the same on every run.
         self.shared.fill(0);
         self.local.fill(0);
@@ -137,7 +140,8 @@ impl<'a, O: Observer> Block<'a, O> {
 
     /// Until its lanes part, wait or reach `meeting`.
     fn run_group(&mut self, warp: usize, file: usize, group: Group, meeting: usize) -> Result<()> {
-        let (code, Group { mut at, lanes, state }) = (&self.launch.program.code, group);
+        let code = &self.launch.program.code;
+        let Group { mut at, lanes, state } = group;
         while at != meeting {
             let instruction = &code[at];
             let mut step = Step { at, instruction, warp, file, active: lanes };
@@ -166,7 +170,8 @@ impl<'a, O: Observer> Block<'a, O> {
 
     #[inline(always)]
     fn compute(&mut self, step: &Step, formula: &Formula) {
-        let (registers, to) = (&mut self.files[step.file], step.instruction.to[0]);
+        let registers = &mut self.files[step.file];
+        let to = step.instruction.to[0];
         self.observer.compute(step, formula, registers);
         formula(registers.operands(&step.instruction.from), &mut self.result);
         let is_fresh = to >= self.launch.program.first_temporary && step.instruction.guard.is_none();

@@ -22,8 +22,9 @@ impl Vote {
 impl Shuffle {
     /// None if the source would lie outside the lane's segment.
     fn source(self, lane: usize, operand: u64, bounds: u64) -> Option<usize> {
-        let (operand, clamp, segment) =
-            (operand as usize % WARP, bounds as usize % WARP, (bounds >> 8) as usize % WARP);
+        let operand = operand as usize % WARP;
+        let clamp = bounds as usize % WARP;
+        let segment = (bounds >> 8) as usize % WARP;
         let limit = lane & segment | clamp & !segment;
         match self {
             Self::Up => return lane.checked_sub(operand).filter(|source| *source >= limit),
@@ -37,7 +38,8 @@ impl Shuffle {
 
 impl<'a, O: Observer> Block<'a, O> {
     fn steps(&self, warp: usize, state: State) -> impl Iterator<Item = Step<'a>> {
-        let (code, file) = (&self.launch.program.code, self.warps[warp].file.unwrap_or_default());
+        let code = &self.launch.program.code;
+        let file = self.warps[warp].file.unwrap_or_default();
         let groups = self.warps[warp].groups.iter().filter(move |group| group.state == state);
         groups.map(move |group| Step { at: group.at, instruction: &code[group.at], warp, file, active: group.lanes })
     }
@@ -91,7 +93,8 @@ impl<'a, O: Observer> Block<'a, O> {
     }
 
     pub fn collect(&mut self, step: &Step, collective: &Collective) {
-        let (registers, from) = (&self.files[step.file], &step.instruction.from);
+        let registers = &self.files[step.file];
+        let from = &step.instruction.from;
         let [members, values, operands, bounds] = registers.operands(from);
         let (mut sources, mut results, mut flags) = ([0; WARP], [0; WARP], 0);
         let truths = if matches!(collective, Collective::Vote(_)) { registers.truths(from[1]) } else { 0 };

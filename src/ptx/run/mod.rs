@@ -123,7 +123,8 @@ impl Launch<'_> {
     ) -> Ran<O> {
         // Neighbours write to the same cache lines, so they go to one worker.
         let share = ((blocks.end - blocks.start) / (16 * workers as u64)).clamp(1, 64);
-        let (next, end) = (AtomicU64::new(blocks.start), AtomicU64::new(blocks.end));
+        let next = AtomicU64::new(blocks.start);
+        let end = AtomicU64::new(blocks.end);
         let work = |_| {
             let mut block = Block::new(*self, observer());
             let numbers =

@@ -40,7 +40,8 @@ impl<O: Observer> Block<'_, O> {
         let [formats, arguments, ..] = self.files[step.file].operands(&step.instruction.from).map(|operand| *operand);
         for lane in lanes(step.active) {
             if self.printed.bytes < MOST_PRINTED {
-                let (thread, mut at) = (step.thread(lane), arguments[lane] % (1 << 63));
+                let thread = step.thread(lane);
+                let mut at = arguments[lane] % (1 << 63);
                 let next = |bytes: u64| {
                     at = at.next_multiple_of(bytes) + bytes;
                     self.peek(at - bytes, bytes as usize, thread)
@@ -57,14 +58,16 @@ impl<O: Observer> Block<'_, O> {
         let lane = step.active.trailing_zeros() as usize;
         let text = step.instruction.from.first().map(|&text| self.text_at(self.files[step.file].0[text][lane], 0));
         let what = text.map_or("ran into a trap".into(), |text| format!("failed the assertion `{text}`"));
-        let (thread, block) = (self.launch.grid.thread(step.thread(lane)), self.launch.grid.block(self.number));
+        let thread = self.launch.grid.thread(step.thread(lane));
+        let block = self.launch.grid.block(self.number);
         Error::invalid(format!("thread {thread:?} of block {block:?} {what} at {}", step.instruction.position))
     }
 }
 
 /// `next` gives the next argument of so many bytes.
 fn format(pattern: &str, mut next: impl FnMut(u64) -> u64, text_at: impl Fn(u64) -> String) -> String {
-    let (mut text, mut characters) = (String::new(), pattern.chars().peekable());
+    let mut text = String::new();
+    let mut characters = pattern.chars().peekable();
     while let Some(character) = characters.next() {
         if character != '%' || characters.next_if_eq(&'%').is_some() {
             text.push(character);
@@ -79,7 +82,8 @@ fn format(pattern: &str, mut next: impl FnMut(u64) -> u64, text_at: impl Fn(u64)
             }
             .min(LONGEST)
         };
-        let (flags, width) = (run("-+ #0"), number(run("0123456789*")));
+        let flags = run("-+ #0");
+        let width = number(run("0123456789*"));
         let precision = (!run(".").is_empty()).then(|| number(run("0123456789*")));
         let bits = match run("hlzjtL").as_str() {
             "" => 32,
@@ -119,8 +123,10 @@ impl Conversion {
     }
 
     fn integer(&self, letter: char, value: u64) -> String {
-        let (spare, digits) = (64 - self.bits, self.precision.unwrap_or(1));
-        let (signed, value) = ((value << spare) as i64 >> spare, value << spare >> spare);
+        let spare = 64 - self.bits;
+        let digits = self.precision.unwrap_or(1);
+        let signed = (value << spare) as i64 >> spare;
+        let value = value << spare >> spare;
         let marked = |mark| if self.flags.contains('#') && value != 0 { mark } else { "" };
         match letter {
             'u' => self.pad("", &format!("{value:0digits$}")),
@@ -132,7 +138,8 @@ impl Conversion {
     }
 
     fn float(&self, letter: char, value: f64) -> String {
-        let (size, digits) = (value.abs(), self.precision.unwrap_or(6));
+        let size = value.abs();
+        let digits = self.precision.unwrap_or(6);
         let scientific = |decimals: usize| {
             let text = format!("{size:.decimals$e}");
             let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
@@ -160,7 +167,8 @@ impl Conversion {
 mod tests {
     #[test]
     fn conversions_are_those_of_c() {
-        let (pi, tiny) = (std::f64::consts::PI.to_bits(), 1.5e-7_f64.to_bits());
+        let pi = std::f64::consts::PI.to_bits();
+        let tiny = 1.5e-7_f64.to_bits();
         let mut arguments = [0xffff_fff9, 42, 255, 1 << 40, pi, pi, tiny, 100_f64.to_bits(), 65, 0].into_iter();
         let pattern = "%d|%-4u|%#06x|%lld|%+8.2f|%e|%g|%g|%c%s|100%%";
         let text = super::format(pattern, |_| arguments.next().unwrap_or(0), |_| "bc".into());

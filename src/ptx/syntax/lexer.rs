@@ -12,7 +12,9 @@ pub enum Token<'a> {
 
 /// Each token with its line. What is not PTX becomes signs, for the parser to refuse.
 pub fn tokens(ptx: &str) -> Vec<(Token<'_>, u32)> {
-    let (mut rest, mut line, mut tokens) = (ptx, 1, Vec::new());
+    let mut rest = ptx;
+    let mut line = 1;
+    let mut tokens = Vec::new();
     while let Some(first) = rest.chars().next() {
         let through = |end: &str, from: usize| rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len());
         let length = match first {

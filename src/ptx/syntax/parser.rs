@@ -35,7 +35,8 @@ impl Module {
             _ => None,
         });
         let files = files.filter(|(_, name)| !is_nvidias(name)).map(|(number, name)| (number, name.into())).collect();
-        let (ptx, inlined) = ("the PTX".into(), HashMap::new());
+        let ptx = "the PTX".into();
+        let inlined = HashMap::new();
         Parser { tokens, next: 0, depth: 0, files, ptx, inlined, location: None }.module()
     }
 }
@@ -150,7 +151,9 @@ impl<'a> Parser<'a> {
             true => parser.list(')', Self::variable),
             false => Ok(Vec::new()),
         };
-        let (results, name, parameters) = (variables(self)?, self.name()?, variables(self)?);
+        let results = variables(self)?;
+        let name = self.name()?;
+        let parameters = variables(self)?;
         let mut most_threads = None;
         while let Some(directive) = self.dotted(Some) {
             let mut product = 1_usize;
@@ -174,7 +177,9 @@ impl<'a> Parser<'a> {
 
     fn variable(&mut self) -> Result<Variable> {
         let Some(space) = self.dotted(Space::named) else { return self.expected("a declaration") };
-        let (mut ty, mut alignment, mut count) = (None, 1, 1_usize);
+        let mut ty = None;
+        let mut alignment = 1;
+        let mut count = 1_usize;
         while let Some(Dotted(word)) = self.peek() {
             match word {
                 "align" | "ptr" | "global" | "shared" | "const" | "local" => {}
