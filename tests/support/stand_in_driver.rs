@@ -36,13 +36,13 @@ functions! {
     cuDeviceTotalMem_v2(out: &mut usize) writes out = 1 << 30 => 0;
     cuDeviceGetAttribute(out: &mut i32, which: i32) writes out = attribute(which) => 0;
     cuDevicePrimaryCtxRetain(out: &mut usize) writes out = 1 => coded("context");
-    
     cuStreamCreate(out: &mut usize) writes out = 16 => 0;
     cuMemAlloc_v2(out: &mut usize) writes out = 4096 => status("memory", 2);
     cuMemcpy2DAsync_v2(_copy: *const c_void) => status("lost", 700) + coded("copy");
     cuMemHostRegister_v2() => 1;
     cuCtxSetCurrent() => 0;
     cuMemFree_v2() => 0;
+    cuMemsetD2D8Async() => 0;
     cuStreamSynchronize() => 0;
     cuStreamDestroy_v2() => 0;
     cuDevicePrimaryCtxRelease_v2() => 0;
