@@ -12,11 +12,16 @@ pub fn with_gpu() -> Setup {
 }
 
 #[track_caller]
-fn expect_both_to_agree(window: &Window) {
+fn expect_the_same_bytes(window: &Window) {
     let processors = &window.cx().compute.processors;
     let gpu =
         processors.gpu.as_ref().unwrap_or_else(|| panic!("{:?}", processors.card.as_ref().err())).result().unwrap();
     assert_eq!(*gpu.image.raster(), window.result());
+}
+
+#[track_caller]
+fn expect_both_to_agree(window: &Window) {
+    expect_the_same_bytes(window);
     window.expect("Identical");
     let timed = ["Second pane: GPU", "GPU speed-up", "GPU Upload: ", "GPU Download: "];
     assert_eq!(timed.map(|words| window.text(words).is_some()), [has_card(); 4]);
@@ -34,7 +39,11 @@ fn presets_are_identical_in_both_panes() {
     // The product photo is too large to simulate in passing.
     for preset in PRESETS.iter().filter(|preset| has_card() || preset.limit.is_none()) {
         window.click(preset.title);
-        expect_both_to_agree(&window);
+        // A cutout keeps its input in the first pane, to be marked, so there is no verdict to read.
+        match preset.limit {
+            Some(_) => expect_the_same_bytes(&window),
+            None => expect_both_to_agree(&window),
+        }
     }
 }
 

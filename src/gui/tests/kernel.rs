@@ -91,7 +91,9 @@ fn a_missing_compiler_can_be_installed_or_found() {
 fn with_nvrtc_a_race_is_marked_and_a_pixel_is_traced_before_and_after_the_fix() {
     let mut window = Window::new();
     let path = open_kernel(&mut window, RACE);
-    ["1 fault", "mine.cu, line 18", "sum += tile[", "Not timed"].iter().for_each(|words| window.expect(words));
+    ["1 fault", "mine.cu, line 18", "sum += tile["].iter().for_each(|words| window.expect(words));
+    // The lab takes a card wherever there is one.
+    window.expect(if crate::gpu::devices().is_ok() { "GB/s" } else { "Not timed" });
     let before = window.screenshot();
     window.click("Mark: race");
     window.expect("pixels marked");

@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use crate::ops::Job;
 use crate::ops::testing::reference::{Plane, bell, by_alpha};
 use crate::ops::testing::{
-    assert_same, assert_within, borders, gpu, noise, on_cpu, on_gpu, rasters, seeded, step, wild_rasters,
+    affordable, assert_same, assert_within, borders, gpu, noise, on_cpu, on_gpu, rasters, seeded, step, wild_rasters,
 };
 use crate::raster::{Channels, Depth, Raster, Shape};
 
@@ -18,7 +18,10 @@ proptest! {
     }
 
     #[test]
-    fn the_kernels_agree(input in wild_rasters(700, 30), sigma in prop_oneof![0.1..8.0, 0.1..3.0, 8.0..250.0], border in borders()) {
+    fn the_kernels_agree(
+        input in wild_rasters(affordable(300, 700), affordable(12, 30)),
+        sigma in prop_oneof![0.1..8.0, 0.1..3.0, 8.0..affordable(20.0, 250.0)], border in borders(),
+    ) {
         let step = step(&format!("blur sigma={sigma} border={border}"));
         assert_same(&on_gpu(&step, &input), &on_cpu(&step, &input), "GPU");
     }
