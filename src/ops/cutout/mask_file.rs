@@ -35,7 +35,7 @@ pub fn marked(mask: &Raster) -> Raster {
     let has_two_levels = pairs.iter().all(|[grey, _]| *grey == 0 || *grey == lightest);
     let darkest_marked = if has_two_levels { 1 } else { u16::MAX / 2 + 1 };
     let is_marked = |pair: &[u16; 2]| if is_layer { is_painted(pair) } else { pair[0] >= darkest_marked };
-    let levels: Vec<u8> = pairs.iter().map(|pair| is_marked(pair).into()).collect();
+    let levels: Vec<u8> = pairs.iter().map(|pair| u8::from(is_marked(pair))).collect();
     Raster::from_samples(mask.width(), mask.height(), Channels::Grey, &levels)
 }
 
