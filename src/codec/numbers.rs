@@ -52,8 +52,8 @@ pub fn from_counts(counts: Raster) -> Decoded {
     if least >= 0.0 && greatest <= 65535.0 {
         return counts.converted(channels, Depth::U16).into_owned().into();
     }
-    let bits = f64::from((-least).max(greatest + 1.0)).log2().ceil();
-    let top = bits.max(15.0).exp2();
+    let bits = libm::log2((-least).max(greatest + 1.0).into()).ceil();
+    let top = libm::exp2(bits.max(15.0));
     let [black, white] = [if least < 0.0 { -top } else { 0.0 }, top - 1.0];
     let mut decoded = Decoded::from(counts);
     decoded.metadata.display_range = Some([black, white]);

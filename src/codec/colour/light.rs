@@ -1,5 +1,6 @@
 //! Conversions by way of linear light, for what an ICC transform would clip: floats, PQ and HLG.
 
+use libm::{exp, log, pow};
 use moxcms::{ColorProfile, ToneCurveEvaluator};
 use rayon::prelude::*;
 
@@ -138,13 +139,13 @@ fn tone_mapped(light: [f64; 3]) -> [f64; 3] {
 }
 
 fn pq_to_light(signal: f64) -> f64 {
-    let power = signal.clamp(0.0, 1.0).powf(PQ_M[1].recip());
-    ((power - PQ_C[0]).max(0.0) / (PQ_C[1] - PQ_C[2] * power)).powf(PQ_M[0].recip()) * PQ_PEAK / REFERENCE_WHITE
+    let power = pow(signal.clamp(0.0, 1.0), PQ_M[1].recip());
+    pow((power - PQ_C[0]).max(0.0) / (PQ_C[1] - PQ_C[2] * power), PQ_M[0].recip()) * PQ_PEAK / REFERENCE_WHITE
 }
 
 fn light_to_pq(light: f64) -> f64 {
-    let power = (light * REFERENCE_WHITE / PQ_PEAK).powf(PQ_M[0]);
-    ((PQ_C[0] + PQ_C[1] * power) / (1.0 + PQ_C[2] * power)).powf(PQ_M[1])
+    let power = pow(light * REFERENCE_WHITE / PQ_PEAK, PQ_M[0]);
+    pow((PQ_C[0] + PQ_C[1] * power) / (1.0 + PQ_C[2] * power), PQ_M[1])
 }
 
 fn luminance([red, green, blue]: [f64; 3]) -> f64 {
@@ -153,16 +154,15 @@ fn luminance([red, green, blue]: [f64; 3]) -> f64 {
 
 fn hlg_to_light(signal: [f64; 3]) -> [f64; 3] {
     let [a, b, c] = HLG_ABC;
-    let scene =
-        signal.map(|value| if value <= 0.5 { value * value / 3.0 } else { (((value - c) / a).exp() + b) / 12.0 });
-    let gain = luminance(scene).powf(HLG_GAMMA - 1.0) * HLG_PEAK / REFERENCE_WHITE;
+    let scene = signal.map(|value| if value <= 0.5 { value * value / 3.0 } else { (exp((value - c) / a) + b) / 12.0 });
+    let gain = pow(luminance(scene), HLG_GAMMA - 1.0) * HLG_PEAK / REFERENCE_WHITE;
     scene.map(|light| light * gain)
 }
 
 fn light_to_hlg(light: [f64; 3]) -> [f64; 3] {
     let [a, b, c] = HLG_ABC;
     let display = light.map(|light| light * REFERENCE_WHITE / HLG_PEAK);
-    let gain = luminance(display).max(f64::MIN_POSITIVE).powf(HLG_GAMMA.recip() - 1.0);
+    let gain = pow(luminance(display).max(f64::MIN_POSITIVE), HLG_GAMMA.recip() - 1.0);
     let scene = display.map(|light| light * gain);
-    scene.map(|light| if light <= 1.0 / 12.0 { (3.0 * light).sqrt() } else { a * (12.0 * light - b).ln() + c })
+    scene.map(|light| if light <= 1.0 / 12.0 { (3.0 * light).sqrt() } else { a * log(12.0 * light - b) + c })
 }
