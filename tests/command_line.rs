@@ -78,6 +78,20 @@ fn bench_gives_a_row_for_each_case_asked_for() {
 }
 
 #[test]
+fn a_batch_takes_whole_paths_in_any_script() {
+    let folder = Folder::with_picture(8, 8);
+    folder.write("r.toml", b"[[step]]\nop = 'sobel'\n");
+    std::fs::create_dir(folder.path("фото [1]")).unwrap();
+    std::fs::copy(folder.path("in.pgm"), folder.path("фото [1]").join("写真 é.pgm")).unwrap();
+    // On Windows it is the program that expands wildcards.
+    let input = folder.path("фото [1]").join(if cfg!(windows) { "*.PGM" } else { "写真 é.pgm" });
+    let output = format!("結果{}", std::path::MAIN_SEPARATOR);
+    ends_with(0, folder.diptych("run r.toml").arg(input).arg("-o").arg(folder.path(&output)));
+    ends_with(0, &mut folder.diptych("sobel in.pgm -o out.pgm"));
+    assert_eq!(folder.read("結果/写真 é.pgm"), folder.read("out.pgm"));
+}
+
+#[test]
 fn the_manual_and_completions_know_every_flag() {
     let folder = Folder::with_picture(1, 1);
     assert!(ends_with(0, &mut folder.diptych("man")).0.contains("linear\\-light"));

@@ -1,5 +1,6 @@
 //! Each way that a GPU can fail, made to happen by a stand-in for the driver.
-#![cfg(target_os = "linux")]
+// The stand-in is compiled for the machine that runs the test, which an emulated program could not load.
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
 mod support;
 

@@ -2,6 +2,8 @@
 
 mod bench;
 mod compare;
+#[cfg(all(windows, feature = "gui"))]
+mod console;
 mod convert;
 mod devices;
 mod kernel;
@@ -13,6 +15,8 @@ mod options;
 mod output;
 mod run;
 mod terminal;
+#[cfg(windows)]
+mod wildcards;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -97,7 +101,12 @@ fn dispatch(matches: &ArgMatches) -> Result<Status> {
 
 #[cfg(feature = "gui")]
 fn open_window(path: Option<PathBuf>, model_folder: Option<PathBuf>) -> Result<Status> {
-    crate::gui::run(path, model_folder).map(|()| Status::Success)
+    #[cfg(windows)]
+    console::leave_if_alone();
+    let outcome = crate::gui::run(path, model_folder);
+    #[cfg(windows)]
+    outcome.as_ref().err().into_iter().for_each(console::alert_if_absent);
+    outcome.map(|()| Status::Success)
 }
 
 #[cfg(not(feature = "gui"))]

@@ -35,7 +35,10 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     let path = options::path(matches, "RECIPE");
     let output = options::path(matches, "OUT");
     let recipe = Recipe::load(path)?;
-    let inputs: Vec<PathBuf> = match (matches.get_many("IN"), recipe.image.clone()) {
+    let inputs: Vec<PathBuf> = match (matches.get_many::<PathBuf>("IN"), recipe.image.clone()) {
+        #[cfg(windows)]
+        (Some(inputs), _) => inputs.flat_map(|input| super::wildcards::expand(input)).collect(),
+        #[cfg(not(windows))]
         (Some(inputs), _) => inputs.cloned().collect(),
         (None, Some(image)) if image.exists() => vec![image],
         (None, Some(image)) => {

@@ -24,7 +24,9 @@ pub fn plain_cause(error: &(dyn std::error::Error + 'static)) -> String {
         return CUT_SHORT.into();
     }
     match error.downcast_ref::<io::Error>() {
-        Some(_) => lower.split(" (os error").next().unwrap_or_default().into(),
+        // Windows has two longer sentences for it.
+        Some(error) if error.kind() == io::ErrorKind::NotFound => "no such file or directory".into(),
+        Some(_) => lower.split(" (os error").next().unwrap_or_default().trim_end_matches('.').into(),
         None => text.lines().next().unwrap_or_default().trim_end_matches('.').into(),
     }
 }

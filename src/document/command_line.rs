@@ -1,19 +1,21 @@
-//! A chain as commands for a POSIX shell.
+//! A chain as commands for a shell.
 
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use super::Shell;
+use crate::error::Result;
 use crate::ops::Step;
 use crate::param::Value;
 
-/// One command a step, joined by pipes.
-pub fn command_line(steps: &[Step], input: &Path, output: &Path) -> Result<String> {
+/// One command a step, joined by pipes, or else each going on from the output file.
+pub fn command_line(steps: &[Step], input: &Path, output: &Path, shell: Shell) -> Result<String> {
     let (input, output) = (path_word(input)?, path_word(output)?);
+    let between = if shell.pipes_bytes() { "-" } else { &output };
     let mut commands = Vec::new();
     for index in 0..steps.len().max(1) {
         let step = steps.get(index);
-        let from = if index == 0 { &input } else { "-" };
-        let to = if index + 1 >= steps.len() { &output } else { "-" };
+        let from = if index == 0 { &input } else { between };
+        let to = if index + 1 >= steps.len() { &output } else { between };
         let name = step.map_or("convert", |step| step.operation.name);
         let mut words = ["diptych", name, from, "-o", to].map(String::from).to_vec();
         let changed = step.iter().flat_map(|step| step.settings.changed());
@@ -25,10 +27,9 @@ pub fn command_line(steps: &[Step], input: &Path, output: &Path) -> Result<Strin
                 value => words.push(value.to_string()),
             }
         }
-        let quoted = shlex::try_join(words.iter().map(String::as_str));
-        commands.push(quoted.map_err(|cause| Error::invalid(cause.to_string()))?);
+        commands.push(words.iter().map(|word| shell.quote(word)).collect::<Result<Vec<_>>>()?.join(" "));
     }
-    Ok(commands.join(" | "))
+    Ok(shell.join(&commands))
 }
 
 /// A name that starts with a dash must not pass for a flag.

@@ -14,6 +14,8 @@ mod marks;
 #[cfg(feature = "gui")]
 mod presets;
 mod recipe;
+#[cfg(feature = "gui")]
+mod shell;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "gui")]
@@ -29,5 +31,6 @@ pub use {
     history::History,
     marks::Marks,
     presets::{MATRICES, PRESETS},
+    shell::Shell,
     writing::PROJECT_EXTENSION,
 };

@@ -69,6 +69,13 @@ pub(super) fn folder_of(path: &Path) -> PathBuf {
     real.parent().unwrap_or(&real).into()
 }
 
+/// Someone on Windows may have typed the path with backslashes, which elsewhere can also be part of a name.
+fn located(path: &Path, folder: &Path) -> PathBuf {
+    let as_written = folder.join(path);
+    let with_slashes = path.to_str().map(|text| folder.join(text.replace('\\', "/")));
+    with_slashes.filter(|other| !as_written.exists() && other.exists()).unwrap_or(as_written)
+}
+
 fn line_number(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
 }
@@ -82,7 +89,7 @@ fn read_recipe(table: &DeTable, folder: &Path) -> Result<Recipe, Fault> {
     for (name, span, item) in entries(table)? {
         match (name.as_str(), item.get_ref()) {
             ("version", _) => {}
-            ("image", DeValue::String(path)) => recipe.image = Some(folder.join(path.as_ref())),
+            ("image", DeValue::String(path)) => recipe.image = Some(located(Path::new(path.as_ref()), folder)),
             ("image", _) => return Err(Fault(span, "image must be a file name in quotes".into())),
             ("step", DeValue::Array(steps)) => {
                 if let Some(extra) = steps.get(MOST_STEPS) {
@@ -132,7 +139,7 @@ fn read_link(item: &Item, folder: &Path) -> Result<Link, Fault> {
             "enabled" => (text.to_ascii_lowercase().parse().map(|enabled| link.enabled = enabled))
                 .map_err(|_| Error::invalid(format!("enabled must be true or false, not \"{text:.60}\""))),
             name => settings.set_text(name, &text).and_then(|()| match settings.get(name) {
-                Some(Value::File(path)) => settings.set(name, Some(Value::File(folder.join(path)))),
+                Some(Value::File(path)) => settings.set(name, Some(Value::File(located(path, folder)))),
                 _ => Ok(()),
             }),
         };

@@ -136,9 +136,45 @@ fn a_project_moves_with_its_folder() {
 #[test]
 fn a_command_line_keeps_any_file_name_as_text() {
     let steps = [step("resize width=60 no-antialias"), step("sobel")];
-    let line = command_line(&steps, Path::new("-a $(b); 'c'.png"), Path::new("out.png")).unwrap();
+    let line = command_line(&steps, Path::new("-a $(b); 'c'.png"), Path::new("out.png"), Shell::Posix).unwrap();
     let first = ["diptych", "resize", "./-a $(b); 'c'.png", "-o", "-", "--width", "60", "--no-antialias"];
     assert_eq!(shlex::split(&line).unwrap(), [&first[..], &["|", "diptych", "sobel", "-", "-o", "out.png"]].concat());
+}
+
+#[cfg(feature = "gui")]
+#[test]
+fn a_command_line_is_quoted_for_the_shells_of_windows() {
+    let steps = [step("crop rect=1,2,30,40"), step("sobel")];
+    let line = |shell| command_line(&steps, Path::new(r"D:\%OS%\Jo’s $a & 'b'.png"), Path::new("out.png"), shell);
+    assert_eq!(
+        line(Shell::Cmd).unwrap(),
+        r#"diptych crop "D:\\"^%"OS"^%"\Jo’s $a & 'b'.png" -o - --rect "1,2,30,40" | diptych sobel - -o out.png"#
+    );
+    assert_eq!(
+        line(Shell::PowerShell).unwrap(),
+        "diptych crop 'D:\\%OS%\\Jo’’s $a & ''b''.png' -o out.png --rect '1,2,30,40'; \
+            if ($?) { diptych sobel out.png -o out.png }"
+    );
+}
+
+#[cfg(feature = "gui")]
+#[test]
+fn a_path_is_read_with_either_slash_and_written_with_the_one_that_every_system_reads() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, image) = (folder.path(), folder.path().join("фото").join("a.png"));
+    std::fs::create_dir(folder.join("фото")).unwrap();
+    std::fs::write(&image, "pixels").unwrap();
+    let recipe = Recipe::parse(r"image = 'фото\a.png'", folder).unwrap();
+    assert_eq!(recipe.image, Some(image));
+    assert_eq!(recipe.to_toml(folder, "").unwrap(), "version = 1\nimage = \"фото/a.png\"\n");
+}
+
+#[cfg(all(windows, feature = "gui"))]
+#[test]
+fn a_picture_on_another_drive_keeps_its_whole_path() {
+    let recipe = Recipe { image: Some(r"Q:\photos\a.png".into()), ..Recipe::default() };
+    let folder = std::env::temp_dir();
+    assert_eq!(Recipe::parse(&recipe.to_toml(&folder, "").unwrap(), &folder).unwrap(), recipe);
 }
 
 #[cfg(feature = "gui")]

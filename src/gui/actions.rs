@@ -1,7 +1,5 @@
 //! What each command does, and when it can.
 
-use eframe::egui::ViewportCommand;
-
 use super::commands::Command;
 use super::context::{AppContext, ComputeRequest, Edit, Mode, PreferenceChange, Snapshot, Tool, ViewChange};
 use super::dialogs::{DialogRequest, Purpose};
@@ -72,7 +70,7 @@ pub fn perform(command: Command, cx: &AppContext) {
             None => cx.send(Edit::Redo),
         },
         Command::Copy => cx.send(FileRequest::CopyResult),
-        Command::Paste => cx.egui.send_viewport_cmd(ViewportCommand::RequestPaste),
+        Command::Paste => cx.send(FileRequest::Paste),
         Command::CopyCommandLine => cx.send(FileRequest::CopyCommandLine),
         Command::RemoveStep => cx.work.selected.into_iter().for_each(|index| cx.send(Edit::Remove(index))),
         Command::ClearSteps => {

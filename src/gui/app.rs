@@ -8,14 +8,14 @@ use eframe::egui::{self, Context, Frame, Layout, Margin, Panel, Rect, Ui, Viewpo
 use super::commands::Command;
 use super::context::{AppContext, Compute, ComputeRequest, Kernel, PreferenceChange, Preferences};
 use super::dialogs::Dialogs;
-use super::files::{FileRequest, Files, Intent};
+use super::files::{CopiedFile, FileRequest, Files, Intent};
 use super::messages::Message;
 use super::panels::{self, Inspector, StepsPanel};
 use super::theme::{self, GAP, PADDING, palette};
 use super::toasts::Toasts;
 use super::viewer::Viewer;
 use super::widgets::{focus_ring, within};
-use super::{actions, input, tools};
+use super::{actions, clipboard_keys, input, tools};
 use crate::engine::Resolver;
 
 const TOOLBAR_HEIGHT: f32 = 37.0;
@@ -28,6 +28,7 @@ const INSPECTOR_HEIGHT: f32 = 168.0;
 pub struct Environment {
     pub recovery_folder: Option<PathBuf>,
     pub system_dialogs: bool,
+    pub copied_file: Option<CopiedFile>,
     pub look_for_gpu: bool,
     /// From the command line. It wins over the one in the preferences, as `model_folder` does.
     pub chosen_gpu: Option<usize>,
@@ -73,7 +74,7 @@ impl App {
             viewer: Viewer::new(&cx.egui),
             steps: StepsPanel::default(),
             inspector: Inspector::default(),
-            files: Files::new(environment.recovery_folder, &cx),
+            files: Files::new(environment.recovery_folder, environment.copied_file, &cx),
             dialogs: Dialogs::new(environment.system_dialogs),
             toasts: Toasts::default(),
             closing: false,
@@ -180,6 +181,10 @@ impl App {
 }
 
 impl eframe::App for App {
+    fn raw_input_hook(&mut self, _: &Context, input: &mut egui::RawInput) {
+        clipboard_keys::translate(&mut input.events, &self.cx);
+    }
+
     /// Runs before each frame, and also while the window is hidden.
     fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
         self.files.receive(&self.cx);

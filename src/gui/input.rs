@@ -24,10 +24,9 @@ pub fn read(cx: &AppContext, was_typing: bool) {
     }
     for event in cx.egui.input(|input| input.events.clone()) {
         match event {
-            Event::Copy if cx.egui.input(|input| input.modifiers.shift) => cx.send(Command::CopyCommandLine),
             Event::Copy => cx.send(Command::Copy),
             Event::PasteImage(image) => attempt(Intent::Paste(image)),
-            // File managers copy a file as its name.
+            // A file's name, copied as text.
             Event::Paste(text) if Path::new(text.trim()).is_file() => attempt(Intent::Open(text.trim().into())),
             Event::Paste(_) => cx.send(Toast::error("the clipboard holds no picture")),
             _ => {}

@@ -6,12 +6,15 @@
 
 mod actions;
 mod app;
+mod clipboard_keys;
 mod commands;
 mod context;
 mod dialogs;
 mod files;
 mod icons;
 mod input;
+#[cfg(target_os = "linux")]
+mod linux;
 #[cfg(target_os = "macos")]
 mod macos;
 mod messages;
@@ -44,11 +47,19 @@ pub fn run(path: Option<PathBuf>, model_folder: Option<PathBuf>) -> Result<()> {
         .with_icon(icon)
         .with_inner_size([1280.0, 800.0])
         .with_min_inner_size([960.0, 560.0]);
-    // Dithering would change the pixels that people are here to judge.
-    let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
+    let options = eframe::NativeOptions {
+        viewport,
+        // Dithering would change the pixels that people are here to judge.
+        dithering: false,
+        clipboard_shortcuts: false,
+        #[cfg(target_os = "linux")]
+        event_loop_builder: linux::prefer_x11(),
+        ..Default::default()
+    };
     let environment = Environment {
         recovery_folder: eframe::storage_dir(APP_ID).map(|folder| folder.join("recovery")),
         system_dialogs: true,
+        copied_file: Some(files::file_on_system_clipboard),
         look_for_gpu: true,
         chosen_gpu: crate::gpu::chosen_device(),
         model_folder,

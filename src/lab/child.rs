@@ -3,7 +3,7 @@
 
 use std::io::{self, BufReader};
 use std::path::PathBuf;
-use std::process::{self, ChildStdin, Command, Stdio};
+use std::process::{self, ChildStdin, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -24,7 +24,7 @@ pub struct Child {
 impl Child {
     pub fn spawn(device: usize) -> Result<Self> {
         let failed = |cause| Error::Internal(format!("cannot start the process that runs kernels: {cause}"));
-        let mut command = Command::new(program().map_err(failed)?);
+        let mut command = super::process::command(program().map_err(failed)?);
         command.args([worker::COMMAND, "--gpu", &device.to_string()]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn().map_err(failed)?;
         let (calls, output) =

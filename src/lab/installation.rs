@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use super::process::command;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 
@@ -36,9 +37,7 @@ fn own_folder() -> PathBuf {
 fn python<T>(run: impl Fn(&mut Command) -> Option<T>) -> Option<T> {
     // Away from the user's folder, where a file named like a module would be imported.
     PYTHONS.iter().find_map(|name| {
-        run(Command::new(name)
-            .current_dir(own_folder().ancestors().find(|folder| folder.is_dir())?)
-            .stdin(Stdio::null()))
+        run(command(name).current_dir(own_folder().ancestors().find(|folder| folder.is_dir())?).stdin(Stdio::null()))
     })
 }
 
@@ -102,7 +101,7 @@ pub fn fetch_compiler(cancel: &Cancel) -> Result<PathBuf> {
         "--target",
     ];
     let pip = python(|python| {
-        let has_pip = Command::new(python.get_program())
+        let has_pip = command(python.get_program())
             .current_dir(partial.path())
             .args(["-m", "pip", "--version"])
             .output()

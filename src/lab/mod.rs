@@ -17,6 +17,7 @@ mod judgement;
 mod plan;
 mod planning;
 mod port;
+mod process;
 mod protocol;
 mod quantity;
 mod reference;

@@ -27,8 +27,11 @@ impl Folder {
     }
 
     pub fn diptych(&self, words: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_diptych"));
-        command.args(words.split_whitespace()).current_dir(self.0.path());
+        // A program for another processor needs its emulator, such as `qemu-aarch64`.
+        let emulator = std::env::var_os("DIPTYCH_TEST_EMULATOR");
+        let mut line = emulator.into_iter().chain([env!("CARGO_BIN_EXE_diptych").into()]);
+        let mut command = Command::new(line.next().expect("a program"));
+        command.args(line).args(words.split_whitespace()).current_dir(self.0.path());
         command
     }
 }

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use eframe::egui::ColorImage;
+use eframe::egui::{ColorImage, ViewportCommand};
 
 use super::saving::{remarks, result_of};
+use super::{FileRequest, Intent};
 use crate::codec::{self, Picture};
-use crate::document::command_line;
+use crate::document::{Shell, command_line};
 use crate::error::Result;
 use crate::gui::context::AppContext;
 use crate::preview::{Task, in_own_pool};
@@ -23,12 +24,35 @@ pub fn picture(image: &ColorImage) -> Result<Picture> {
     Ok(raster.into())
 }
 
-#[derive(Default)]
+/// Asks a clipboard for a file that was copied in a file manager.
+pub type CopiedFile = fn() -> Option<PathBuf>;
+
+pub fn file_on_system_clipboard() -> Option<PathBuf> {
+    arboard::Clipboard::new().ok()?.get().file_list().ok()?.into_iter().find(|path| path.exists())
+}
+
 pub struct Clipboard {
+    copied_file: Option<CopiedFile>,
     copying: Option<Task<(ColorImage, Vec<String>)>>,
 }
 
 impl Clipboard {
+    pub fn new(copied_file: Option<CopiedFile>) -> Self {
+        Self { copied_file, copying: None }
+    }
+
+    /// A file comes first, since its name or its icon may be there as well. The rest arrives as an event.
+    pub fn paste(&self, cx: &AppContext) {
+        match self.copied_file.and_then(|ask| ask()) {
+            Some(path) => cx.send(FileRequest::Attempt(Intent::Open(path))),
+            None => cx.egui.send_viewport_cmd(ViewportCommand::RequestPaste),
+        }
+    }
+
+    pub fn stop(&mut self) {
+        self.copying = None;
+    }
+
     pub fn is_busy(&self) -> bool {
         self.copying.is_some()
     }
@@ -59,8 +83,9 @@ pub fn copy_command_line(cx: &AppContext) {
     let document = &cx.work.document;
     let input = document.image_path.as_deref().unwrap_or(Path::new("input.png"));
     let output = PathBuf::from(format!("{}-result.png", document.stem()));
-    if let Some(line) = cx.check(command_line(&cx.work.export_steps(), input, &output)) {
+    let shell = Shell::of_user();
+    if let Some(line) = cx.check(command_line(&cx.work.export_steps(), input, &output, shell)) {
         cx.egui.copy_text(line);
-        cx.tell("copied the steps as a command line");
+        cx.tell(format!("copied the steps as a command line for {}", shell.name()));
     }
 }

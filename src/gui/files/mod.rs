@@ -12,6 +12,7 @@ use std::sync::Arc;
 use eframe::egui::ColorImage;
 
 use self::clipboard::Clipboard;
+pub use self::clipboard::{CopiedFile, file_on_system_clipboard};
 use self::opening::Opener;
 pub use self::opening::Project;
 pub use self::recovery::AbandonedWork;
@@ -63,6 +64,7 @@ pub enum FileRequest {
         then: Option<Intent>,
     },
     Save(PathBuf, Saving),
+    Paste,
     CopyResult,
     CopyCommandLine,
     /// Gives up opening and copying. Saves go on, since Esc is pressed for many reasons.
@@ -85,10 +87,10 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(recovery_folder: Option<PathBuf>, cx: &AppContext) -> Self {
+    pub fn new(recovery_folder: Option<PathBuf>, copied_file: Option<CopiedFile>, cx: &AppContext) -> Self {
         let recovery = Recovery::new(recovery_folder);
         recovery.find_abandoned().into_iter().for_each(|work| cx.send(DialogRequest::Recover(work)));
-        Self { opener: Opener::default(), saver: Saver::default(), clipboard: Clipboard::default(), recovery }
+        Self { opener: Opener::default(), saver: Saver::default(), clipboard: Clipboard::new(copied_file), recovery }
     }
 
     pub fn activity(&self) -> Option<Activity> {
@@ -126,11 +128,12 @@ impl Files {
                 }
             }
             FileRequest::Save(path, saving) => self.saver.save(path, saving, cx),
+            FileRequest::Paste => self.clipboard.paste(cx),
             FileRequest::CopyResult => self.clipboard.copy_result(cx),
             FileRequest::CopyCommandLine => clipboard::copy_command_line(cx),
             FileRequest::Stop => {
                 self.opener = Opener::default();
-                self.clipboard = Clipboard::default();
+                self.clipboard.stop();
                 self.saver.waiting = None;
             }
             FileRequest::StopSaving => self.saver.stop(),

@@ -50,7 +50,7 @@ impl LockedFolder {
     }
 
     pub(super) fn holds(&self, path: &Path) -> bool {
-        self.path.canonicalize().is_ok_and(|folder| path.starts_with(folder))
+        dunce::canonicalize(&self.path).is_ok_and(|folder| path.starts_with(folder))
     }
 
     fn remove(self) {
@@ -70,7 +70,7 @@ impl AbandonedWork {
         // One that does not read may be a newer version's, and the folder is left for that.
         let read = |file: &PathBuf| {
             let Recipe { image, chain } = Recipe::load(file).ok()?;
-            image.map(|image| (image.canonicalize().unwrap_or(image), chain))
+            image.map(|image| (dunce::canonicalize(&image).unwrap_or(image), chain))
         };
         Some(Self { projects: files.iter().map(read).collect::<Option<_>>()?, folder })
     }

@@ -19,6 +19,7 @@ use crate::document::Link;
 use crate::engine::Runner;
 use crate::gui::app::{App, Environment};
 use crate::gui::context::{AppContext, Edit, Work};
+use crate::gui::files::CopiedFile;
 use crate::gui::probe;
 use crate::ops::{Operation, Step};
 use crate::raster::{Channels, Raster};
@@ -71,11 +72,12 @@ pub struct Setup {
     pub gpu: bool,
     /// Whether the window may use the downloaded model.
     pub model: bool,
+    pub copied_file: Option<CopiedFile>,
 }
 
 impl Default for Setup {
     fn default() -> Self {
-        Self { size: vec2(1280.0, 720.0), scale: 1.0, gpu: false, model: false }
+        Self { size: vec2(1280.0, 720.0), scale: 1.0, gpu: false, model: false, copied_file: None }
     }
 }
 
@@ -100,11 +102,17 @@ impl Window {
         Self::start(folder, Some(path), setup)
     }
 
-    pub fn start(folder: Arc<TempDir>, path: Option<PathBuf>, Setup { size, scale, gpu, model }: Setup) -> Self {
+    pub fn start(folder: Arc<TempDir>, path: Option<PathBuf>, setup: Setup) -> Self {
+        let Setup { size, scale, gpu, model, copied_file } = setup;
         let model_folder = (!model).then(|| folder.path().join("model"));
         let recovery_folder = Some(folder.path().join(".recovery"));
-        let environment =
-            Environment { recovery_folder, look_for_gpu: gpu && has_card(), model_folder, ..Environment::default() };
+        let environment = Environment {
+            recovery_folder,
+            look_for_gpu: gpu && has_card(),
+            model_folder,
+            copied_file,
+            ..Environment::default()
+        };
         let screen = Screen::default();
         let builder = Harness::builder().with_size(size).with_pixels_per_point(scale).with_step_dt(1.0 / 60.0);
         let harness = builder.renderer(screen.clone()).build_eframe(|creation| App::new(creation, environment, path));

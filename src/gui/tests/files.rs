@@ -2,10 +2,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use eframe::egui::{DroppedFile, Event, HoveredFile, Key, OutputCommand, ThemePreference};
+use eframe::egui::{DroppedFile, Event, HoveredFile, Key, OutputCommand, ThemePreference, ViewportCommand};
 
 use super::driver::*;
 use crate::gui::app::Environment;
+use crate::gui::clipboard_keys;
 use crate::gui::context::Preferences;
 use crate::ops::testing::noise;
 
@@ -124,6 +125,25 @@ fn results_are_copied_and_pasted_and_a_pasted_picture_is_kept_with_its_project()
     let project = window.choose("disc.diptych");
     assert_eq!(Window::start(window.folder.clone(), Some(project), Setup::default()).original(), half);
     assert_eq!(*read(&window.path("disc.png")), disc());
+}
+
+#[test]
+fn pasting_opens_a_copied_file_and_otherwise_asks_for_a_picture_or_text() {
+    fn sample() -> PathBuf {
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/sample.jpg")
+    }
+    let paste = |window: &mut Window| {
+        let mut events =
+            vec![Event::Key { key: Key::V, physical_key: None, pressed: true, repeat: false, modifiers: CTRL }];
+        clipboard_keys::translate(&mut events, window.cx());
+        assert_eq!(events, []);
+        window.settle();
+        window.commands.contains(&ViewportCommand::RequestPaste)
+    };
+    let mut window = Window::showing(disc(), Setup { copied_file: Some(|| Some(sample())), ..Setup::default() });
+    assert!(!paste(&mut window));
+    assert_eq!(window.original(), read(&sample()));
+    assert!(paste(&mut Window::showing(disc(), Setup { copied_file: Some(|| None), ..Setup::default() })));
 }
 
 #[test]

@@ -119,10 +119,9 @@ impl Hub {
     }
 
     fn agent(&self) -> Agent {
-        #[allow(deprecated, reason = "the post-quantum provider is a long C build, and the file is public")]
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
+            .unversioned_rustls_crypto_provider(rustls::crypto::aws_lc_rs::default_provider().into());
         let config =
             Agent::config_builder().tls_config(tls.build()).proxy(self.proxy.clone()).http_status_as_error(false);
         config.timeout_connect(Some(self.timeout)).timeout_per_read(Some(self.timeout)).build().new_agent()
