@@ -2,8 +2,6 @@
 
 mod bench;
 mod compare;
-#[cfg(all(windows, feature = "gui"))]
-mod console;
 mod convert;
 mod devices;
 mod kernel;
@@ -16,7 +14,7 @@ mod output;
 mod run;
 mod terminal;
 #[cfg(windows)]
-mod wildcards;
+mod windows;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -102,10 +100,10 @@ fn dispatch(matches: &ArgMatches) -> Result<Status> {
 #[cfg(feature = "gui")]
 fn open_window(path: Option<PathBuf>, model_folder: Option<PathBuf>) -> Result<Status> {
     #[cfg(windows)]
-    console::leave_if_alone();
+    windows::console::leave_if_alone();
     let outcome = crate::gui::run(path, model_folder);
     #[cfg(windows)]
-    outcome.as_ref().err().into_iter().for_each(console::alert_if_absent);
+    outcome.as_ref().err().into_iter().for_each(windows::console::alert_if_absent);
     outcome.map(|()| Status::Success)
 }
 

@@ -37,7 +37,7 @@ pub fn run(matches: &ArgMatches) -> Result<Status> {
     let recipe = Recipe::load(path)?;
     let inputs: Vec<PathBuf> = match (matches.get_many::<PathBuf>("IN"), recipe.image.clone()) {
         #[cfg(windows)]
-        (Some(inputs), _) => inputs.flat_map(|input| super::wildcards::expand(input)).collect(),
+        (Some(inputs), _) => inputs.flat_map(|input| super::windows::wildcards::expand(input)).collect(),
         #[cfg(not(windows))]
         (Some(inputs), _) => inputs.cloned().collect(),
         (None, Some(image)) if image.exists() => vec![image],
