@@ -14,7 +14,10 @@ SOURCES = KERNELS / "ops"
 # Drivers refuse PTX newer than themselves, so an old compiler reaches the most machines.
 NVRTC_PACKAGE = "nvidia-cuda-nvrtc-cu11==11.8.89"
 NVRTC_HOME = ROOT / "target" / "nvrtc"
-OPTIONS = [b"--gpu-architecture=compute_61", b"--std=c++17", b"--fmad=false"]
+OPTIONS = [b"--std=c++17", b"--fmad=false"]
+OLDEST_ARCHITECTURE = "compute_61"
+# Only cards that have their instructions are given these.
+NEWER_ARCHITECTURES = {"tensor_cores": "compute_80"}
 
 
 def load_nvrtc() -> ctypes.CDLL:
@@ -39,7 +42,9 @@ def compile_kernel(nvrtc: ctypes.CDLL, source: Path) -> str:
     names = strings(["/".join(header.relative_to(KERNELS).parts[1:]).encode() for header in headers])
     program, code = ctypes.c_void_p(), source.read_bytes()
     nvrtc.nvrtcCreateProgram(ctypes.byref(program), code, source.name.encode(), len(headers), texts, names)
-    failed = nvrtc.nvrtcCompileProgram(program, len(OPTIONS), strings(OPTIONS))
+    architecture = NEWER_ARCHITECTURES.get(source.stem, OLDEST_ARCHITECTURE)
+    options = [*OPTIONS, f"--gpu-architecture={architecture}".encode()]
+    failed = nvrtc.nvrtcCompileProgram(program, len(options), strings(options))
 
     def fetch(what: str) -> str:
         size = ctypes.c_size_t()

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+# As in src/engine/bench.rs. It is not separable.
+MATRIX = np.array([[1, 2, 3, 2, 1], [2, 5, 6, 4, 2], [3, 6, 9, 7, 3], [2, 4, 8, 5, 2], [1, 2, 3, 2, 1]], np.int32)
+
 
 class Pictures(NamedTuple):
     rgb: Any
@@ -44,6 +47,11 @@ def opencv(pictures: Pictures) -> dict[str, Work]:
         "blur-16": Work(lambda: gaussian(rgb, 16, colour)),
         "sobel": Work(sobel),
         "dog": Work(lambda: cv2.absdiff(gaussian(grey, 2, one), gaussian(grey, 3.2, other), dst=one)),
+        "median-1": Work(lambda: cv2.medianBlur(rgb, 3, dst=colour)),
+        "median-2": Work(lambda: cv2.medianBlur(rgb, 5, dst=colour)),
+        "canny": Work(lambda: cv2.Canny(grey, 40, 100, edges=one)),
+        "box-15": Work(lambda: cv2.blur(rgb, (15, 15), dst=colour)),
+        "matrix-5": Work(lambda: cv2.filter2D(rgb, -1, MATRIX / MATRIX.sum(), dst=colour)),
     }
 
 
@@ -78,9 +86,10 @@ def libvips(pictures: Pictures) -> dict[str, Work]:
 
 def cupy_filters(pictures: Pictures) -> dict[str, Work]:
     import cupy
-    from cupyx.scipy.ndimage import gaussian_filter
+    from cupyx.scipy.ndimage import correlate, gaussian_filter, median_filter, uniform_filter
 
     rgb, _, grey = map(cupy.asarray, pictures)
+    matrix = cupy.asarray(MATRIX[..., None] / MATRIX.sum(), cupy.float32)
 
     def gaussian(source: Any, *sigmas: float) -> Any:
         return gaussian_filter(source, sigmas, output="float32", mode="nearest", truncate=3)
@@ -89,6 +98,10 @@ def cupy_filters(pictures: Pictures) -> dict[str, Work]:
         "blur-2": Work(lambda: gaussian(rgb, 2, 2, 0), cupy.asnumpy),
         "blur-16": Work(lambda: gaussian(rgb, 16, 16, 0), cupy.asnumpy),
         "dog": Work(lambda: cupy.abs(gaussian(grey, 2, 2) - gaussian(grey, 3.2, 3.2)), cupy.asnumpy),
+        "median-1": Work(lambda: median_filter(rgb, (3, 3, 1), mode="nearest"), cupy.asnumpy),
+        "median-2": Work(lambda: median_filter(rgb, (5, 5, 1), mode="nearest"), cupy.asnumpy),
+        "box-15": Work(lambda: uniform_filter(rgb, (15, 15, 1), output="float32", mode="nearest"), cupy.asnumpy),
+        "matrix-5": Work(lambda: correlate(rgb, matrix, mode="nearest"), cupy.asnumpy),
     }
 
 
@@ -126,7 +139,8 @@ def npp(pictures: Pictures) -> dict[str, Work]:
     rgb, half, grey = map(cupy.asarray, pictures)
     colour, smooth, length = cupy.empty_like(rgb), cupy.empty_like(grey), cupy.empty_like(grey, cupy.int16)
     bell = cupy.asarray(cv2.getGaussianKernel(taps(2), 2), cupy.float32)
-    bilinear, replicate, three_by_three, l1_norm = 2, 2, 200, 1
+    flipped, scratch = cupy.asarray(MATRIX[::-1, ::-1].copy()), cupy.empty(32 * grey.size, cupy.uint8)
+    bilinear, replicate, three_by_three, l1_norm, sobel_filter = 2, 2, 200, 1, 0
 
     def memory(array: Any) -> list[Any]:
         return [ctypes.c_void_p(array.data.ptr), array.strides[0]]
@@ -145,6 +159,27 @@ def npp(pictures: Pictures) -> dict[str, Work]:
         outputs = [None, 0, None, 0, *memory(length), None, 0, sized(smooth)[2]]
         bordered(filters.nppiGradientVectorSobelBorder_8u16s_C1R_Ctx, smooth, *outputs, three_by_three, l1_norm)
 
+    def square(side: int) -> list[Any]:
+        """A mask's size and its anchor."""
+        return [by_value(side, side), by_value(side // 2, side // 2)]
+
+    def median(side: int) -> None:
+        """It has no border, so it leaves out the picture's rim."""
+        rim, inner = side // 2, by_value(rgb.shape[1] - side, rgb.shape[0] - side)
+        images = [*memory(rgb[rim:, rim:]), *memory(colour[rim:, rim:])]
+        filters.nppiFilterMedian_8u_C3R_Ctx(*images, inner, *square(side), memory(scratch)[0], context)
+
+    def canny() -> None:
+        settings = [sobel_filter, three_by_three, 40, 100, l1_norm, replicate, memory(scratch)[0]]
+        filters.nppiFilterCannyBorder_8u_C1R_Ctx(*sized(grey), by_value(0, 0), *sized(smooth), *settings, context)
+
+    def box() -> None:
+        bordered(filters.nppiFilterBoxBorder_8u_C3R_Ctx, rgb, *sized(colour), *square(15))
+
+    def convolve() -> None:
+        weights = [memory(flipped)[0], *square(5), int(MATRIX.sum())]
+        bordered(filters.nppiFilterBorder_8u_C3R_Ctx, rgb, *sized(colour), *weights)
+
     gaussian, resize = filters.nppiFilterGaussAdvancedBorder_8u_C3R_Ctx, geometry.nppiResize_8u_C3R_Ctx
     enlarging, blurring = (
         [*whole(half), *whole(colour), bilinear, context],
@@ -154,6 +189,11 @@ def npp(pictures: Pictures) -> dict[str, Work]:
         "resize-up": Work(lambda: resize(*enlarging), lambda _: colour.get()),
         "blur-2": Work(lambda: bordered(gaussian, rgb, *blurring), lambda _: colour.get()),
         "sobel": Work(sobel, lambda _: length.get() // 2),
+        "median-1": Work(lambda: median(3), lambda _: colour.get()),
+        "median-2": Work(lambda: median(5), lambda _: colour.get()),
+        "canny": Work(canny, lambda _: smooth.get()),
+        "box-15": Work(box, lambda _: colour.get()),
+        "matrix-5": Work(convolve, lambda _: colour.get()),
     }
 
 

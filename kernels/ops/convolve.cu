@@ -60,6 +60,59 @@ DEVICE void correlate(const Image& input, const Image& output, const Tap* taps, 
             write_finished<T, C>(input, output, left + column, top + first_row + row, finish, sums[row]);
 }
 
+constexpr int SMALL_ROWS = 8;
+
+struct SmallMatrix {
+    float weights[5][5];
+};
+
+// `correlate` for bytes without alpha and a small square matrix. A thread makes four samples of SMALL_ROWS rows, and
+// reads each of their sources once.
+template <int C, int SIDE> DEVICE void correlate_small(const Image& input, const Image& output, const SmallMatrix& matrix, int border, const Finish& finish) {
+    constexpr int REACH = SIDE / 2 * C, BEFORE = (REACH + 3) / 4, WORDS = 2 * BEFORE + 1;
+    u32 blocks_across = (input.width * C + 4 * blockDim.x - 1) / (4 * blockDim.x);
+    int quad = blockIdx.x % blocks_across * blockDim.x + threadIdx.x, top = blockIdx.x / blocks_across * SMALL_ROWS;
+    if (4 * quad >= input.width * C) return;
+    int first = 4 * (quad - BEFORE), first_row = top - SIDE / 2;
+    bool is_inside = first >= 0 && first + 4 * WORDS <= input.width * C && first_row >= 0 && first_row + SMALL_ROWS + SIDE - 1 <= input.height;
+    Quad<u8> words[SMALL_ROWS + SIDE - 1][WORDS];
+    UNROLL for (int row = 0; row < SMALL_ROWS + SIDE - 1; row++)
+        UNROLL for (int word = 0; word < WORDS; word++)
+            if (is_inside) words[row][word].bits = __ldg(input.row<u32>(first_row + row) + first / 4 + word);
+    if (!is_inside) {
+        int rows[SMALL_ROWS + SIDE - 1];
+        UNROLL for (int row = 0; row < SMALL_ROWS + SIDE - 1; row++) rows[row] = stand_in(first_row + row, input.height, border);
+        UNROLL for (int word = 0; word < WORDS; word++) {
+            UNROLL for (int row = 0; row < SMALL_ROWS + SIDE - 1; row++) words[row][word].bits = 0;
+            _Pragma("unroll 1") for (int byte = 0; byte < 4; byte++) {
+                // Moved right by whole pixels, so that it divides without a sign.
+                u32 sample = first + 4 * word + byte + 4 * BEFORE * C;
+                int x = stand_in((int)(sample / C) - 4 * BEFORE, input.width, border);
+                UNROLL for (int row = 0; row < SMALL_ROWS + SIDE - 1; row++)
+                    words[row][word].bits |= (u32)sample_or_zero<u8>(input, x, rows[row], C, sample % C) << 8 * byte;
+            }
+        }
+    }
+    UNROLL for (int row = 0; row < SMALL_ROWS; row++) {
+        u32 levels[4];
+        UNROLL for (int lane = 0; lane < 4; lane++) {
+            float sum = 0;
+            UNROLL for (int tap = 0; tap < SIDE * SIDE; tap++) {
+                int at = 4 * BEFORE - REACH + lane + tap % SIDE * C;
+                sum = fmaf(words[row + tap / SIDE][at / 4].value(at % 4), matrix.weights[tap / SIDE][tap % SIDE], sum);
+            }
+            levels[lane] = rounded_bits<u8>(fmaf(sum, finish.scale, finish.offset));
+        }
+        if (top + row < input.height) output.row<Quad<u8>>(top + row)[quad] = Quad<u8>::of(levels[0], levels[1], levels[2], levels[3]);
+    }
+}
+
+#define SMALL(C, SIDE) \
+    KERNEL __launch_bounds__(128) correlate##SIDE##_u8_##C(Image input, Image output, SmallMatrix matrix, int border, Finish finish) { \
+        correlate_small<C, SIDE>(input, output, matrix, border, finish); \
+    }
+SMALL(1, 3) SMALL(3, 3) SMALL(1, 5) SMALL(3, 5)
+
 // The boxes of one block of a line, as src/ops/convolve/boxes.rs adds them up. `first` is the block's first output,
 // `read` gives the values at a place on the line, `suffix_of` is where an output's first part waits, and `write` takes its sum.
 template <int C, class Read, class SuffixOf, class Write>

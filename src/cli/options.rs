@@ -54,6 +54,7 @@ pub fn machine() -> [Arg; 4] {
 }
 
 pub fn apply_machine(matches: &ArgMatches) -> Result<()> {
+    crate::cpu::simd_cap()?;
     if let Some(&threads) = matches.get_one::<u16>("threads") {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
         pool.map_err(|cause| Error::invalid(format!("cannot start {threads} threads: {cause}")))?;

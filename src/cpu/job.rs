@@ -13,10 +13,13 @@ pub struct Job {
     pub memo: Option<Box<dyn Any + Send>>,
     /// Left by a step that had to guess: why a person should look at its result.
     pub doubt: Option<&'static str>,
+    /// Keeps every filter's sums in floats, as they were when format version 1 was first written. Only
+    /// `engine::Resolver` asks for it, to recognise the picture that a stored prior is for.
+    pub sums_in_floats: bool,
 }
 
 impl Job {
     pub fn new(cancel: &Cancel) -> Self {
-        Self { cancel: cancel.clone(), simd: Level::best(), memo: None, doubt: None }
+        Self { cancel: cancel.clone(), simd: Level::best(), memo: None, doubt: None, sums_in_floats: false }
     }
 }

@@ -1,5 +1,32 @@
 //! Which vector instructions the processor has, and compiling code for each set of them.
 
+use std::sync::LazyLock;
+
+use crate::error::{Error, Result};
+
+const CAP: &str = "DIPTYCH_SIMD";
+/// What the cap may be, from the narrowest.
+const CAPS: [&str; 6] = ["sse2", "sse4.2", "neon", "avx2", "avx512bw", "avx512"];
+
+static IN_USE: LazyLock<(&str, Level)> = LazyLock::new(|| capped(simd_levels(), simd_cap().ok().flatten()));
+
+/// The place in `CAPS` of the level that the user allows at most.
+pub fn simd_cap() -> Result<Option<usize>> {
+    let Some(text) = std::env::var_os(CAP).filter(|text| !text.is_empty()) else { return Ok(None) };
+    let text = text.to_string_lossy();
+    let unknown = || Error::invalid(format!("{CAP} must be one of {}, and not {text}", CAPS.join(", ")));
+    rank(&text).map(Some).ok_or_else(unknown)
+}
+
+fn rank(name: &str) -> Option<usize> {
+    let name = name.trim().replace('-', "");
+    CAPS.iter().position(|cap| cap.eq_ignore_ascii_case(&name))
+}
+
+fn capped(levels: Vec<(&'static str, Level)>, cap: Option<usize>) -> (&'static str, Level) {
+    *levels.iter().rfind(|(name, _)| cap.is_none() || rank(name) <= cap).unwrap_or(&levels[0])
+}
+
 #[derive(Clone, Copy)]
 pub struct Level {
     pub portable: fearless_simd::Level,
@@ -9,13 +36,13 @@ pub struct Level {
 }
 
 impl Level {
+    /// The best that the processor has and `DIPTYCH_SIMD` allows.
     pub fn best() -> Self {
-        let portable = fearless_simd::Level::new();
-        Self {
-            portable,
-            #[cfg(target_arch = "x86_64")]
-            avx512bw: Avx512Bw::detect().filter(|_| portable.as_avx512().is_none()),
-        }
+        IN_USE.1
+    }
+
+    pub fn name_of_best() -> &'static str {
+        IN_USE.0
     }
 
     /// With vectors of at most 256 bits, for work that would leave wider ones mostly empty.
@@ -58,7 +85,10 @@ pub fn simd_levels() -> Vec<(&'static str, Level)> {
 
 #[cfg(not(target_arch = "x86_64"))]
 pub fn simd_levels() -> Vec<(&'static str, Level)> {
-    vec![(if cfg!(target_arch = "aarch64") { "NEON" } else { "portable code" }, Level::best())]
+    vec![(
+        if cfg!(target_arch = "aarch64") { "NEON" } else { "portable code" },
+        Level { portable: fearless_simd::Level::new() },
+    )]
 }
 
 /// Proof that the processor has 512-bit floats and words. Skylake and Cascade Lake Xeons do, but lack the byte
@@ -82,5 +112,17 @@ impl Avx512Bw {
         }
         // SAFETY: only `detect` makes a token.
         unsafe { enabled(self, work) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cap_takes_the_best_level_within_it() {
+        let chosen =
+            |cap: &str| capped(["SSE2", "AVX2", "AVX-512BW"].map(|name| (name, Level::best())).into(), rank(cap)).0;
+        assert_eq!(["avx2", "AVX-512", "sse4.2", ""].map(chosen), ["AVX2", "AVX-512BW", "SSE2", "AVX-512BW"]);
     }
 }

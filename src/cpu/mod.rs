@@ -14,7 +14,9 @@ pub use self::job::Job;
 #[cfg(target_arch = "x86_64")]
 pub use self::level::Avx512Bw;
 pub(crate) use self::level::simd;
-pub use self::level::{Level, simd_levels};
+#[cfg(test)]
+pub use self::level::simd_levels;
+pub use self::level::{Level, simd_cap};
 pub use self::scratch::Scratch;
 pub use self::windows::Windows;
 use crate::cancel::Cancel;
@@ -26,7 +28,7 @@ const SHARES_A_THREAD: usize = 16;
 
 /// Such as "16 threads, AVX2".
 pub fn description() -> String {
-    let (threads, simd) = (rayon::current_num_threads(), simd_levels().pop().map_or("no SIMD", |(name, _)| name));
+    let (threads, simd) = (rayon::current_num_threads(), Level::name_of_best());
     format!("{threads} thread{}, {simd}", if threads == 1 { "" } else { "s" })
 }
 

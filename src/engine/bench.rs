@@ -26,13 +26,22 @@ pub struct Case {
     step: &'static str,
 }
 
-pub const FILTER_CASES: [Case; 6] = [
+pub const FILTER_CASES: [Case; 11] = [
     Case { name: "resize-down", input: Input::Whole, step: "resize scale=0.25 filter=lanczos3" },
     Case { name: "resize-up", input: Input::Half, step: "resize scale=2 filter=bilinear" },
     Case { name: "blur-2", input: Input::Whole, step: "blur sigma=2" },
     Case { name: "blur-16", input: Input::Whole, step: "blur sigma=16" },
     Case { name: "sobel", input: Input::Grey, step: "sobel" },
     Case { name: "dog", input: Input::Grey, step: "dog sigma1=2 sigma2=3.2 gain=1" },
+    Case { name: "median-1", input: Input::Whole, step: "median radius=1" },
+    Case { name: "median-2", input: Input::Whole, step: "median radius=2" },
+    Case { name: "canny", input: Input::Grey, step: "canny sigma=0" },
+    Case { name: "box-15", input: Input::Whole, step: "convolve box=15" },
+    Case {
+        name: "matrix-5",
+        input: Input::Whole,
+        step: "convolve matrix='1 2 3 2 1; 2 5 6 4 2; 3 6 9 7 3; 2 4 8 5 2; 1 2 3 2 1'",
+    },
 ];
 
 impl Case {

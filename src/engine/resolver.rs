@@ -1,6 +1,7 @@
 //! Gives steps what their settings only name, once for both processors: their colours in the picture's own space,
 //! the pictures in their files, and the model's prior.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
@@ -14,7 +15,7 @@ use crate::cancel::Cancel;
 use crate::codec::{self, Metadata, Picture};
 use crate::cpu::lock;
 use crate::error::{Error, Result, catch_panic};
-use crate::ops::{Prior, Step};
+use crate::ops::{Job, Prior, Prompt, Step};
 use crate::param::Value;
 use crate::raster::{Area, Depth, Raster};
 use crate::segment::{self, Model};
@@ -46,9 +47,24 @@ struct Shared {
     model: Box<dyn Model>,
     /// For the steps before one that is guided.
     earlier: Mutex<Runner>,
-    last_checksum: Mutex<(Weak<Raster>, u32)>,
+    last_checksum: LastChecksum,
+    /// By the picture that the same steps give in integers.
+    last_checksum_in_floats: LastChecksum,
     priors: Mutex<VecDeque<(Arc<Prior>, ModelTimes)>>,
     files: Mutex<VecDeque<DecodedFile>>,
+}
+
+#[derive(Default)]
+struct LastChecksum(Mutex<(Weak<Raster>, u32)>);
+
+impl LastChecksum {
+    fn of(&self, picture: &Arc<Raster>, work_out: impl FnOnce() -> Result<u32>) -> Result<u32> {
+        let mut last = lock(&self.0);
+        if last.0.as_ptr() != Arc::as_ptr(picture) {
+            *last = (Arc::downgrade(picture), work_out()?);
+        }
+        Ok(last.1)
+    }
 }
 
 struct DecodedFile {
@@ -66,7 +82,8 @@ impl Resolver {
         Self(Arc::new(Shared {
             model: segment::model(folder),
             earlier: Mutex::new(Runner::cpu()),
-            last_checksum: Mutex::default(),
+            last_checksum: LastChecksum::default(),
+            last_checksum_in_floats: LastChecksum::default(),
             priors: Mutex::default(),
             files: Mutex::default(),
         }))
@@ -103,9 +120,14 @@ impl Resolver {
                 continue;
             }
             let input = lock(&self.0.earlier).run(&picture.raster, &steps[..index], cancel)?.raster;
-            if let Some((prior, times)) =
-                catch_panic(|| self.fresh_prior(&input, &steps[index], cancel, &mut meanwhile))?
-            {
+            let fresh = catch_panic(|| {
+                let Some(prompt) = steps[index].prompt(input.shape())? else { return Ok(None) };
+                if self.keeps_its_prior(&picture.raster, &steps[..=index], &input, &prompt, cancel)? {
+                    return Ok(None);
+                }
+                self.fresh_prior(&input, &steps[index], &prompt, cancel, &mut meanwhile).map(Some)
+            });
+            if let Some((prior, times)) = fresh? {
                 let total = total.get_or_insert_default();
                 total.encoding += times.encoding;
                 total.prompts += times.prompts;
@@ -117,14 +139,14 @@ impl Resolver {
 
     /// Encodes a whole picture ahead of its first rectangle.
     pub fn prepare(&self, picture: &Arc<Raster>, cancel: &Cancel) -> Result<()> {
-        self.model().embed(picture, self.checksum(picture), Area::whole(picture.shape()), cancel, &mut || ()).map(drop)
+        self.model().embed(picture, self.checksum(picture)?, Area::whole(picture.shape()), cancel, &mut || ()).map(drop)
     }
 
     /// The object that a keep dab at `place` would take with `rect=auto`, or with no `place` the subject. A place
     /// is in fractions of the picture.
     pub fn object_at(&self, picture: &Arc<Raster>, place: Option<[f32; 2]>, cancel: &Cancel) -> Result<Prior> {
         let whole = Area::whole(picture.shape());
-        self.model().embed(picture, self.checksum(picture), whole, cancel, &mut || ())?.object_at(place, cancel)
+        self.model().embed(picture, self.checksum(picture)?, whole, cancel, &mut || ())?.object_at(place, cancel)
     }
 
     fn decoded(&self, path: &Path, space: Option<&Metadata>) -> Result<Arc<Raster>> {
@@ -145,25 +167,46 @@ impl Resolver {
         Ok(raster)
     }
 
-    /// `None` if the step's own will do.
+    /// Whether the last of `steps` has a prior that was made for `input`, which the others make of `source`.
+    ///
+    /// Version 0.1 added every filter up in floats, which now and then gives another level. So a prior from one of its
+    /// projects bears the checksum of that result.
+    fn keeps_its_prior(
+        &self,
+        source: &Raster,
+        steps: &[Step],
+        input: &Arc<Raster>,
+        prompt: &Prompt,
+        cancel: &Cancel,
+    ) -> Result<bool> {
+        let [earlier @ .., Step { prior: Some(prior), .. }] = steps else { return Ok(false) };
+        let in_floats = || {
+            let result = earlier.iter().try_fold(Cow::Borrowed(source), |picture, step| {
+                let mut job = Job { sums_in_floats: true, ..Job::new(cancel) };
+                step.plan(picture.shape())?.run_cpu(&picture, &mut job).map(Cow::Owned)
+            });
+            result.map(|picture| checksum(&picture))
+        };
+        let is_for = |checksum| prior.fingerprint == prompt.fingerprint(checksum);
+        Ok(is_for(self.checksum(input)?)
+            || !earlier.is_empty() && is_for(self.0.last_checksum_in_floats.of(input, in_floats)?))
+    }
+
     fn fresh_prior(
         &self,
         input: &Arc<Raster>,
         step: &Step,
+        prompt: &Prompt,
         cancel: &Cancel,
         meanwhile: &mut dyn FnMut(),
-    ) -> Result<Option<(Arc<Prior>, ModelTimes)>> {
-        let Some(prompt) = step.prompt(input.shape())? else { return Ok(None) };
-        let checksum = self.checksum(input);
+    ) -> Result<(Arc<Prior>, ModelTimes)> {
+        let checksum = self.checksum(input)?;
         let fingerprint = prompt.fingerprint(checksum);
-        if step.prior.as_ref().is_some_and(|prior| prior.fingerprint == fingerprint) {
-            return Ok(None);
-        }
         let known = |priors: &VecDeque<(Arc<Prior>, _)>| {
             priors.iter().find(|(prior, _)| prior.fingerprint == fingerprint).cloned()
         };
         if let Some(known) = known(&lock(&self.0.priors)) {
-            return Ok(Some(known));
+            return Ok(known);
         }
         let embedding =
             self.model().embed(input, checksum, prompt.rect, cancel, meanwhile).map_err(|error| match error {
@@ -174,31 +217,30 @@ impl Resolver {
             })?;
         // Held throughout, so that the other processor waits for this prior and does not make its own.
         let mut priors = lock(&self.0.priors);
-        if known(&priors).is_none() {
-            let start = Instant::now();
-            let prior = Arc::new(embedding.prior(&prompt, fingerprint, cancel)?);
-            priors.push_front((prior, ModelTimes { encoding: embedding.encoding_time(), prompts: start.elapsed() }));
-            priors.truncate(MOST_PRIORS);
+        if let Some(known) = known(&priors) {
+            return Ok(known);
         }
-        Ok(known(&priors))
+        let start = Instant::now();
+        let prior = Arc::new(embedding.prior(prompt, fingerprint, cancel)?);
+        let made = (prior, ModelTimes { encoding: embedding.encoding_time(), prompts: start.elapsed() });
+        priors.push_front(made.clone());
+        priors.truncate(MOST_PRIORS);
+        Ok(made)
     }
 
-    /// Stored in projects as part of a fingerprint, so it can never change. Floats count by their 16-bit levels.
-    fn checksum(&self, picture: &Arc<Raster>) -> u32 {
-        let mut last = lock(&self.0.last_checksum);
-        if last.0.as_ptr() != Arc::as_ptr(picture) {
-            let shape = picture.shape();
-            let mut crc = Crc::new();
-            crc.update(shape.size().map(|side| (side as u32).to_le_bytes()).as_flattened());
-            crc.update(
-                picture
-                    .converted(shape.channels, if shape.depth.is_float() { Depth::U16 } else { shape.depth })
-                    .bytes(),
-            );
-            *last = (Arc::downgrade(picture), crc.sum());
-        }
-        last.1
+    fn checksum(&self, picture: &Arc<Raster>) -> Result<u32> {
+        self.0.last_checksum.of(picture, || Ok(checksum(picture)))
     }
+}
+
+/// Stored in projects as part of a fingerprint, so it can never change. Floats count by their 16-bit levels.
+fn checksum(picture: &Raster) -> u32 {
+    let (shape, mut crc) = (picture.shape(), Crc::new());
+    crc.update(shape.size().map(|side| (side as u32).to_le_bytes()).as_flattened());
+    crc.update(
+        picture.converted(shape.channels, if shape.depth.is_float() { Depth::U16 } else { shape.depth }).bytes(),
+    );
+    crc.sum()
 }
 
 /// A typed colour is sRGB, and a step paints in the picture's own colour space.
@@ -213,8 +255,8 @@ fn in_colours_of(picture: &Picture, step: &Step) -> Step {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ops::testing::step;
-    use crate::raster::Channels;
+    use crate::ops::testing::{noise, step};
+    use crate::raster::{Channels, Shape};
 
     #[test]
     fn a_typed_colour_is_srgb_whatever_the_pictures_profile() {
@@ -234,6 +276,31 @@ mod tests {
         let (resolver, space) = (Resolver::new(None), Metadata { profile, ..Metadata::default() });
         assert_eq!(resolver.decoded(file.path(), Some(&space)).unwrap().bytes(), [234, 51, 35]);
         assert_eq!(resolver.decoded(file.path(), None).unwrap().bytes(), [255, 0, 0]);
+    }
+
+    #[test]
+    fn a_prior_that_version_0_1_stored_after_other_steps_needs_no_model() {
+        /// What that version gives these steps on the first picture.
+        const FINGERPRINT: u32 = 0xdb75_fcb1;
+        let picture = |seed| {
+            Picture::from(noise(Shape { width: 64, height: 48, channels: Channels::Rgb, depth: Depth::U8 }, seed))
+        };
+        let mut steps = [
+            "resize scale=1.5 filter=bilinear",
+            "blur sigma=7",
+            "resize scale=0.75",
+            "dog",
+            "cutout rect=8,8,40,40 guide=model",
+        ]
+        .map(step);
+        steps[4].prior = Some(Arc::new(Prior::new(FINGERPRINT, [0.0, 0.0, 1.0, 1.0], &[1.0; 1 << 16], None)));
+        let (resolver, cancel) = (Resolver::new(Some("nowhere".into())), Cancel::default());
+
+        let in_integers = Runner::cpu().run(&picture(1).raster, &steps[..4], &cancel).unwrap().raster;
+        let prompt = steps[4].prompt(in_integers.shape()).unwrap().unwrap();
+        assert_ne!(prompt.fingerprint(checksum(&in_integers)), FINGERPRINT);
+        assert_eq!(resolver.resolve(&picture(1), &steps, &cancel).unwrap().steps[4].prior, steps[4].prior);
+        assert!(matches!(resolver.resolve(&picture(2), &steps, &cancel), Err(Error::Model(_))));
     }
 
     #[test]

@@ -338,14 +338,16 @@ mod tests {
 
     #[test]
     fn a_round_trip_in_strips_gives_the_same_bytes_and_leaves_its_source() {
-        for words in ["blur", "blur sigma=9 border=wrap", "blur sigma=130"] {
+        for words in ["blur", "blur border=zero", "blur sigma=6", "blur sigma=9 border=wrap", "blur sigma=130"] {
             let (mut runner, source, cancel) =
                 (Runner::gpu(gpu().clone()), picture(affordable(19, 1931), affordable(101, 1501)), Cancel::default());
             let on_cpu = |words| Runner::cpu().run(&source, &[step(words)], &cancel).unwrap().raster;
-            assert!(
-                runner.run_overlapped(&source, &[step(words)]).unwrap().unwrap().raster == on_cpu(words),
-                "{words}"
-            );
+            // A card is given a picture large enough for `run` to choose strips itself.
+            let outcome = match gpu().is_simulator() {
+                true => runner.run_overlapped(&source, &[step(words)]).unwrap().unwrap(),
+                false => runner.run(&source, &[step(words)], &cancel).unwrap(),
+            };
+            assert!(outcome.timings.overlapped.is_some() && outcome.raster == on_cpu(words), "{words}");
             assert!(runner.run(&source, &[step("sobel")], &cancel).unwrap().raster == on_cpu("sobel"), "{words}");
         }
     }

@@ -1,6 +1,7 @@
 //! Buffers and rasters in the GPU's memory.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
@@ -13,7 +14,7 @@ use crate::raster::Shape;
 
 /// Rows start on a multiple of this: enough for the widest load, and for the texture unit.
 const ROW_ALIGNMENT: usize = 32;
-const MOST_POOLED: usize = 4;
+const MOST_POOLED: usize = 8;
 const LARGEST_POOLED: usize = 128 << 20;
 
 /// The memory of the last rasters dropped. Even from the driver's pool, allocating takes a good part of a quick
@@ -94,6 +95,14 @@ pub struct Image {
     pub pitch: u64,
     pub width: i32,
     pub height: i32,
+}
+
+impl Image {
+    /// Panics unless these are some of its rows.
+    pub fn rows(self, rows: Range<usize>) -> Self {
+        assert!(rows.start <= rows.end && rows.end <= self.height as usize);
+        Self { address: self.address + rows.start as u64 * self.pitch, height: rows.len() as i32, ..self }
+    }
 }
 
 impl DeviceRaster {

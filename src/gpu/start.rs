@@ -13,6 +13,9 @@ use crate::cpu::lock;
 use crate::error::{Error, Result};
 use crate::ptx::Machine;
 
+/// The compute capability that `kernels/ops/tensor_cores.cu` is built for.
+const TENSOR_CORES: (i32, i32) = (8, 0);
+
 static CHOSEN: Mutex<Option<usize>> = Mutex::new(None);
 
 /// Sets the device that [`Gpu::start`] takes. Until then it takes the first.
@@ -30,6 +33,7 @@ pub struct Gpu {
     pub(super) driver: Arc<dyn Driver>,
     pub(super) modules: Modules,
     pub(super) pool: Pool,
+    has_tensor_cores: bool,
 }
 
 impl Gpu {
@@ -44,11 +48,22 @@ impl Gpu {
     }
 
     fn over(driver: Arc<dyn Driver>) -> Self {
-        Self { driver, modules: Modules::default(), pool: Pool::default() }
+        let has_tensor_cores = driver.device().compute_capability >= TENSOR_CORES;
+        Self { driver, modules: Modules::default(), pool: Pool::default(), has_tensor_cores }
     }
 
     pub fn device(&self) -> &Device {
         self.driver.device()
+    }
+
+    pub fn has_tensor_cores(&self) -> bool {
+        self.has_tensor_cores
+    }
+
+    /// The same card, given the kernels of an older one.
+    #[cfg(test)]
+    pub fn without_tensor_cores(&self) -> Self {
+        Self { has_tensor_cores: false, ..self.clone() }
     }
 
     pub fn is_simulator(&self) -> bool {

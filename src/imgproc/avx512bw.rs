@@ -9,7 +9,6 @@ use crate::cpu::Avx512Bw;
 impl Floats for Avx512Bw {
     type Vector = __m512;
     const LANES: usize = 16;
-    const WINDOW: usize = 32;
 
     #[inline(always)]
     fn splat(self, value: f32) -> __m512 {
@@ -36,17 +35,6 @@ impl Floats for Avx512Bw {
     fn store(self, vector: __m512, values: &mut [f32]) {
         // SAFETY: the token proves that the processor has this instruction, and the slice is a vector long.
         unsafe { _mm512_storeu_ps(values[..Self::LANES].as_mut_ptr(), vector) }
-    }
-
-    #[inline(always)]
-    fn pairs(self, window: &[u8], picks: &[u32]) -> [__m512; 2] {
-        // SAFETY: the token proves that the processor has these instructions, and `picks` is a vector long.
-        unsafe {
-            let words = _mm512_cvtepu8_epi16(bytemuck::pod_read_unaligned(window));
-            let pairs = _mm512_permutexvar_epi16(_mm512_loadu_si512(picks[..Self::LANES].as_ptr().cast()), words);
-            let (first, second) = (_mm512_and_si512(pairs, _mm512_set1_epi32(0xff)), _mm512_srli_epi32::<16>(pairs));
-            [_mm512_cvtepi32_ps(first), _mm512_cvtepi32_ps(second)]
-        }
     }
 
     #[inline(always)]

@@ -34,6 +34,22 @@ impl Border {
         }) as usize
     }
 
+    /// Fills `target` with the pixels of `row` from `left` on, which may lie beyond it.
+    pub fn copy_pixels<T: Copy + Default>(self, row: &[T], channels: usize, left: isize, target: &mut [T]) {
+        let (width, count) = (row.len() / channels, target.len() / channels);
+        let [start, end] = [0, width as isize].map(|x| (x - left).clamp(0, count as isize) as usize);
+        if start < end {
+            let inside = &mut target[start * channels..end * channels];
+            inside.copy_from_slice(&row[left.max(0) as usize * channels..][..inside.len()]);
+        }
+        for pixel in (0..start).chain(end..count) {
+            let source = self.stand_in(left + pixel as isize, width);
+            for channel in 0..channels {
+                target[pixel * channels + channel] = source.map_or(T::default(), |x| row[x * channels + channel]);
+            }
+        }
+    }
+
     /// Fills the first and last `margin` pixels of `row` from those between them.
     pub fn fill_margins<T: Copy + Default>(self, row: &mut [T], margin: usize, channels: usize) {
         let width = row.len() / channels - 2 * margin;

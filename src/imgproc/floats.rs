@@ -1,7 +1,7 @@
 //! The few things that the filters' inner loops ask of a vector. They stand apart from fearless_simd so that
 //! one more instruction set can offer them.
 
-use fearless_simd::{prelude::*, u8x16};
+use fearless_simd::prelude::*;
 
 #[cfg(target_arch = "x86_64")]
 use super::avx2;
@@ -13,15 +13,12 @@ use crate::cpu::Level;
 pub trait Floats: Copy {
     type Vector: Copy;
     const LANES: usize;
-    /// How many bytes `pairs` can pick from.
-    const WINDOW: usize;
 
     fn splat(self, value: f32) -> Self::Vector;
     fn gather(self, lane: impl FnMut(usize) -> f32) -> Self::Vector;
     fn load(self, values: &[f32]) -> Self::Vector;
     fn store(self, vector: Self::Vector, values: &mut [f32]);
-    /// Two bytes of `window` for each lane, as `pick` names them.
-    fn pairs(self, window: &[u8], picks: &[u32]) -> [Self::Vector; 2];
+
     /// `Sample::from_f32` on values within ±4 million. The compiler does not find these saturating packs by itself.
     fn store_bytes(self, vectors: [Self::Vector; GROUP], bytes: &mut [u8]);
     /// `values * weights + sums`, rounded once.
@@ -42,11 +39,6 @@ pub trait Floats: Copy {
     }
 }
 
-/// Two places in a window, in a form that suits shuffles of bytes and of words alike.
-pub fn pick(first: usize, second: usize) -> u32 {
-    u32::from_le_bytes([first, 0, second, second].map(|place| place as u8))
-}
-
 /// Like `simd!`, with a token that is `Floats`.
 macro_rules! floats {
     ($level:expr, $token:pat => $body:expr) => {
@@ -62,26 +54,17 @@ macro_rules! floats {
 }
 pub(crate) use floats;
 
-/// `Floats::LANES` and `Floats::WINDOW` at a level.
-pub struct Widths {
-    pub lanes: usize,
-    pub window: usize,
-}
-
-impl Widths {
-    pub fn at(level: Level) -> Self {
-        fn of<F: Floats>(_: F) -> Widths {
-            Widths { lanes: F::LANES, window: F::WINDOW }
-        }
-        floats!(level, floats => of(floats))
+/// `Floats::LANES` at a level.
+pub fn lanes_at(level: Level) -> usize {
+    fn of<F: Floats>(_: F) -> usize {
+        F::LANES
     }
+    floats!(level, floats => of(floats))
 }
 
 impl<S: Simd> Floats for S {
     type Vector = S::f32s;
     const LANES: usize = S::f32s::LEN;
-    // Only AVX-512 shuffles bytes quickly across a whole vector.
-    const WINDOW: usize = if Self::LANES == 16 { 64 } else { 16 };
 
     #[inline(always)]
     fn splat(self, value: f32) -> S::f32s {
@@ -101,17 +84,6 @@ impl<S: Simd> Floats for S {
     #[inline(always)]
     fn store(self, vector: S::f32s, values: &mut [f32]) {
         vector.store_slice(values);
-    }
-
-    #[inline(always)]
-    fn pairs(self, window: &[u8], picks: &[u32]) -> [S::f32s; 2] {
-        let picks = S::u32s::from_slice(self, picks).bitcast::<S::u8s>();
-        let bytes = match Self::WINDOW {
-            16 => S::u8s::block_splat(u8x16::from_slice(self, window)).swizzle_dyn_within_blocks(picks),
-            _ => S::u8s::from_slice(self, window).swizzle_dyn(picks),
-        };
-        let pairs = bytes.bitcast::<S::u32s>();
-        [(pairs & 0xff).bitcast::<S::i32s>().to_float(), (pairs >> 24).bitcast::<S::i32s>().to_float()]
     }
 
     #[inline(always)]

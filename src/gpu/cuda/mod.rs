@@ -30,6 +30,9 @@ const FORMAT_FLOAT: u32 = 0x20;
 const TRSF_READ_AS_INTEGER: u32 = 1;
 const TRSF_NORMALIZED_COORDINATES: u32 = 2;
 
+/// Room for a camera's photo and its result.
+const WARM_BYTES: usize = 192 << 20;
+
 pub struct Card {
     device: Device,
     stream: Stream,
@@ -54,7 +57,18 @@ impl Card {
                 api.cuMemPoolSetAttribute(pool, MEMPOOL_ATTR_RELEASE_THRESHOLD, &mut kept_bytes)?;
             }
         }
-        Ok(Self { device, stream, has_memory_pool })
+        let card = Self { device, stream, has_memory_pool };
+        card.warm_up();
+        Ok(card)
+    }
+
+    /// The pool's first allocation takes several times as long as a photo's upload, so it is made now. If memory is
+    /// short, the picture that needs it will say so.
+    fn warm_up(&self) {
+        if let Ok(address) = self.allocate(WARM_BYTES.min(self.device.memory_bytes / 16)) {
+            // SAFETY: nothing else has seen the address.
+            unsafe { self.free(address) };
+        }
     }
 
     fn api(&self) -> Result<&'static Api> {

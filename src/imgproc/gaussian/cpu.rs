@@ -4,7 +4,7 @@ use super::Gaussian;
 use super::narrow::NarrowRows;
 use crate::cpu::{Level, Scratch, Windows};
 use crate::imgproc::columns::filter_columns;
-use crate::imgproc::floats::{Floats, Widths, floats};
+use crate::imgproc::floats::{Floats, floats, lanes_at};
 use crate::imgproc::group::{GROUP, Taps, weighted_sums};
 use crate::imgproc::interleave::deinterleave;
 use crate::raster::{Raster, with_channels};
@@ -35,7 +35,7 @@ impl<'a> BlurredRows<'a> {
         let margin = (GROUP * gaussian.radius() * shape.channels.count()).next_multiple_of(Scratch::<f32>::LINE);
         // A row's last block reads on past its end.
         let rows = Scratch::new(2 * margin + GROUP * (shape.row_samples() + PIECE));
-        let [down, across] = [1, Widths::at(level).lanes / GROUP].map(|step| Taps::sliding(&gaussian.weights, step));
+        let [down, across] = [1, lanes_at(level) / GROUP].map(|step| Taps::sliding(&gaussian.weights, step));
         let narrow = NarrowRows::new(gaussian, source, level);
         Self {
             narrow,

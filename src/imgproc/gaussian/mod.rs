@@ -3,6 +3,7 @@
 pub mod cpu;
 pub mod gpu;
 mod narrow;
+mod pyramid;
 
 use super::border::Border;
 use crate::param::Domain;
@@ -14,6 +15,7 @@ pub struct Gaussian {
     /// From `-radius` to `radius`, adding up to 1.
     pub weights: Vec<f32>,
     pub border: Border,
+    sigma: f64,
 }
 
 impl Gaussian {
@@ -24,7 +26,7 @@ impl Gaussian {
         let total: f64 = bell.iter().sum();
         // Weights too small to matter would make subnormal sums, which CPUs are very slow at.
         let weight = |height: &f64| if height / total < 1e-12 { 0.0 } else { (height / total) as f32 };
-        Self { weights: bell.iter().map(weight).collect(), border }
+        Self { weights: bell.iter().map(weight).collect(), border, sigma }
     }
 
     pub fn radius(&self) -> usize {

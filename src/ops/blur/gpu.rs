@@ -17,7 +17,7 @@ pub struct DeviceBlur {
 }
 
 impl DeviceBlur {
-    pub fn new(&Blur { shape, ref gaussian }: &Blur, gpu: &Gpu) -> Result<Self> {
+    pub fn new(&Blur { shape, ref gaussian, .. }: &Blur, gpu: &Gpu) -> Result<Self> {
         let shape = padding::framed(shape, gaussian.border);
         Ok(Self {
             shape,

@@ -13,7 +13,7 @@ proptest! {
     #[test]
     fn follows_the_definition(input in rasters(70, 30), sigma in 0.1..9.0, border in borders()) {
         let expected = by_alpha(&input, |plane: &Plane| plane.correlated(&bell(sigma), &bell(sigma), border));
-        let allowed = if input.shape().depth == Depth::U8 { 0.51 } else { 0.6 };
+        let allowed = if input.shape().depth == Depth::U8 && sigma < 6.0 { 0.54 } else { 0.6 };
         assert_within(&on_cpu(&step(&format!("blur sigma={sigma} border={border}")), &input), allowed, "blur", expected);
     }
 
@@ -24,6 +24,35 @@ proptest! {
     ) {
         let step = step(&format!("blur sigma={sigma} border={border}"));
         assert_same(&on_gpu(&step, &input), &on_cpu(&step, &input), "GPU");
+    }
+}
+
+/// Bars and squares as wide as the whole kernel are the worst for a blur that is done at a reduced size.
+#[test]
+fn a_wide_blur_of_bytes_stays_within_a_level() {
+    for (sigma, border) in [(6.0, "mirror"), (9.7, "zero"), (13.0, "wrap"), (19.0, "clamp"), (37.0, "mirror")] {
+        let side = bell(sigma).len();
+        let shape = Shape { width: 2 * side + 3, height: side + 20, channels: Channels::Grey, depth: Depth::U8 };
+        let checks = (0..shape.pixels()).map(|at| ((at % shape.width + 9) / side + (at / shape.width + 9) / side) % 2);
+        let checks: Vec<_> = checks.map(|parity| 255 * parity as u8).collect();
+        let checks = Raster::from_samples(shape.width, shape.height, Channels::Grey, &checks);
+        for (input, allowed) in [(checks, 0.8), (noise(shape.with_channels(Channels::Rgb), 1), 0.7)] {
+            let expected = by_alpha(&input, |plane: &Plane| plane.correlated(&bell(sigma), &bell(sigma), border));
+            assert_within(
+                &on_cpu(&step(&format!("blur sigma={sigma} border={border}")), &input),
+                allowed,
+                border,
+                expected,
+            );
+        }
+    }
+}
+
+#[test]
+fn flat_stays_flat_at_a_reduced_size() {
+    for level in [1u8, 127, 255] {
+        let flat = Raster::from_samples(130, 120, Channels::Grey, &[level; 130 * 120]);
+        assert_same(&on_cpu(&step("blur sigma=40"), &flat), &flat, "flat");
     }
 }
 

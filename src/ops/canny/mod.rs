@@ -2,6 +2,7 @@
 
 mod cpu;
 mod gpu;
+mod gradient;
 mod hysteresis;
 #[cfg(test)]
 mod tests;

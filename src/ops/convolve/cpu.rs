@@ -1,4 +1,4 @@
-use super::{Convolve, Finish, Tap, Window, boxes};
+use super::{Convolve, Finish, Tap, Window, boxes, running_sums};
 use crate::cpu::{Level, Scratch, fill_bands, simd};
 use crate::error::Result;
 use crate::imgproc::bordered_rows::{BorderedRows, SPARE};
@@ -14,6 +14,9 @@ const VECTORS: usize = 8;
 pub fn run(convolve: &Convolve, input: &Raster, job: &Job) -> Result<Raster> {
     with_sample!(convolve.shape.depth, T => match &convolve.window {
         Window::Matrix { size, taps } => correlate::<T>(convolve, *size, taps, input, job),
+        Window::Box { side } if convolve.has_plain_bytes() && *side <= running_sums::LARGEST_SIDE => {
+            running_sums::run(convolve, *side, input, job)
+        }
         Window::Box { side } => boxes::run::<T>(convolve, *side, input, job),
     })
 }

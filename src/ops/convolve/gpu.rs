@@ -1,6 +1,7 @@
 use super::{Convolve, Tap, Window};
 use crate::error::Result;
 use crate::gpu::{Gpu, LaunchConfig, Module, module};
+use crate::imgproc::fixed_point::{self, DeviceFilter, Filter, Term};
 use crate::ops::GpuRun;
 use crate::raster::{Depth, FloatScale};
 
@@ -9,12 +10,57 @@ const MODULE: Module = module!("convolve");
 /// The pixels that a block makes, and its threads, as in `kernels/ops/convolve.cu`.
 const TILE: [usize; 2] = [32, 16];
 const THREADS: usize = 128;
+/// Up to this side a matrix on plain bytes has a kernel of its own, whose threads make so many rows.
+const SMALL_SIDE: usize = 5;
+const SMALL_ROWS: usize = 8;
 
 pub fn prepare(convolve: &Convolve, gpu: &Gpu) -> Result<GpuRun> {
     match &convolve.window {
+        Window::Matrix { size, taps } if convolve.has_plain_bytes() && size[0].max(size[1]) <= SMALL_SIDE => {
+            prepare_small(convolve, *size, taps, gpu.clone())
+        }
         Window::Matrix { size, taps } => prepare_matrix(convolve, *size, taps, gpu.clone()),
-        Window::Box { side } => prepare_box(convolve, *side, gpu.clone()),
+        Window::Box { side } => match box_in_integers(convolve, *side).filter(|_| gpu.has_tensor_cores()) {
+            Some(filter) => {
+                let filter = DeviceFilter::new(&filter, gpu)?;
+                Ok(GpuRun::new(convolve.shape, move |input, _| filter.run(input)))
+            }
+            None => prepare_box(convolve, *side, gpu.clone()),
+        },
     }
+}
+
+/// Its sums are exact, like those of floats, so the bytes are the same.
+fn box_in_integers(&Convolve { shape, border, finish, .. }: &Convolve, side: usize) -> Option<Filter> {
+    (fixed_point::suits(shape) && side <= fixed_point::WIDEST_BOX).then(|| Filter {
+        input: shape,
+        terms: vec![Term::of_box(side, shape.size())],
+        border,
+        finish: fixed_point::Finish::Scaled { scale: finish.scale, offset: finish.offset, is_absolute: false },
+    })
+}
+
+fn prepare_small(
+    &Convolve { shape, border, finish, .. }: &Convolve,
+    size: [usize; 2],
+    taps: &[Tap],
+    gpu: Gpu,
+) -> Result<GpuRun> {
+    let side = size[0].max(size[1]).max(3);
+    let kernel = gpu.kernel_for(&MODULE, &format!("correlate{side}"), shape)?;
+    let mut weights = [[0.0f32; SMALL_SIDE]; SMALL_SIDE];
+    for tap in taps {
+        weights[usize::from(tap.row) + (side - size[1]) / 2][usize::from(tap.column) + (side - size[0]) / 2] =
+            tap.weight;
+    }
+    let blocks_across = shape.row_samples().div_ceil(4 * THREADS);
+    let config = LaunchConfig::new(blocks_across * shape.height.div_ceil(SMALL_ROWS), THREADS);
+    Ok(GpuRun::new(shape, move |input, _| {
+        let output = gpu.raster(shape)?;
+        // SAFETY: both images have the kernel's shape, and a read is of a row's own words or goes through the border rule.
+        unsafe { kernel.launch(config, &[&input.image(), &output.image(), &weights, &(border as i32), &finish]) }?;
+        Ok(output)
+    }))
 }
 
 fn prepare_matrix(

@@ -3,6 +3,7 @@
 mod boxes;
 mod cpu;
 mod gpu;
+mod running_sums;
 #[cfg(test)]
 mod tests;
 
@@ -13,7 +14,7 @@ use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::imgproc::border::{BORDER, Border};
 use crate::param::{Domain, PIXELS, Param, Role, Settings, Value};
-use crate::raster::{Raster, Shape};
+use crate::raster::{Depth, Raster, Shape};
 
 const MATRIX: Param = Param::new(
     "matrix",
@@ -131,6 +132,12 @@ fn draft(settings: &Settings, drafting: Drafting) -> Result<Settings> {
         drafted.set(DIVISOR.name, settings.real(&DIVISOR).map(|divisor| Value::Real(divisor * area_ratio)))?;
     }
     Ok(drafted)
+}
+
+impl Convolve {
+    fn has_plain_bytes(&self) -> bool {
+        self.shape.depth == Depth::U8 && !self.shape.channels.has_alpha()
+    }
 }
 
 impl Plan for Convolve {

@@ -53,7 +53,7 @@ proptest! {
 
     #[test]
     fn the_kernels_agree(
-        input in wild_rasters(150, 50), border in borders(), words in select(&["", "", "divisor=7 offset=-3"]),
+        input in wild_rasters(affordable(150, 900), affordable(50, 200)), border in borders(), words in select(&["", "", "divisor=7 offset=-3"]),
         window in prop_oneof![
             matrices(-4).prop_map(|matrix| format!("matrix={}", text(&matrix))),
             matrices(0).prop_map(|matrix| format!("matrix={}", text(&matrix))),

@@ -18,7 +18,11 @@ pub fn run(dog: &Dog, input: &Raster, job: &Job) -> Result<Raster> {
         Ok((Cow::Owned(halve(grey, dog.border, job)?), alpha))
     };
     let result_of = |(grey, alpha): &(Cow<Raster>, Option<Raster>)| {
-        planes::join(padding::on_cpu(grey, dog.border, 1, |grey| difference(dog, grey, job))?, alpha.as_ref(), job)
+        let difference = match dog.in_integers(grey.shape()).filter(|_| !job.sums_in_floats) {
+            Some(filter) => filter.run_cpu(grey, job),
+            None => padding::on_cpu(grey, dog.border, 1, |grey| difference(dog, grey, job)),
+        };
+        planes::join(difference?, alpha.as_ref(), job)
     };
 
     let mut octave = (0..dog.first_octave).try_fold(planes::split(input, job)?, |octave, _| halve_both(&octave))?;

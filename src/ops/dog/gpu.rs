@@ -1,6 +1,7 @@
 use super::{Dog, halved};
 use crate::error::Result;
 use crate::gpu::{DeviceRaster, Gpu, Kernel, LaunchConfig, Module, module};
+use crate::imgproc::fixed_point::DeviceFilter;
 use crate::imgproc::gaussian::gpu::{DeviceGaussian, Tiles};
 use crate::imgproc::padding;
 use crate::imgproc::planes::DevicePlanes;
@@ -14,6 +15,8 @@ struct DeviceDog {
     gpu: Gpu,
     planes: DevicePlanes,
     gaussians: [DeviceGaussian; 2],
+    /// For the octaves that are filtered in integers.
+    filters: Vec<DeviceFilter>,
     difference: Kernel,
     halve: Kernel,
 }
@@ -23,7 +26,11 @@ type Octave = (Option<DeviceRaster>, Option<DeviceRaster>);
 
 pub fn prepare(dog: &Dog, gpu: &Gpu) -> Result<GpuRun> {
     let grey = dog.input.with_channels(Channels::Grey);
+    let octaves = std::iter::successors(Some(grey), |octave| Some(halved(*octave)));
+    let shown = octaves.skip(dog.first_octave).take(dog.sheet.corners.len());
+    let filters = shown.filter_map(|octave| dog.in_integers(octave)).map(|filter| DeviceFilter::new(&filter, gpu));
     let device = DeviceDog {
+        filters: filters.collect::<Result<_>>()?,
         dog: dog.clone(),
         gpu: gpu.clone(),
         planes: DevicePlanes::new(gpu, dog.input, Channels::Grey)?,
@@ -60,7 +67,10 @@ impl DeviceDog {
     }
 
     fn difference(&self, grey: &DeviceRaster) -> Result<DeviceRaster> {
-        padding::on_gpu(&self.gpu, grey, self.dog.border, 1, |grey| self.launch_difference(grey))
+        match self.filters.iter().find(|device| device.filter.input == grey.shape()) {
+            Some(filter) => filter.run(grey),
+            None => padding::on_gpu(&self.gpu, grey, self.dog.border, 1, |grey| self.launch_difference(grey)),
+        }
     }
 
     fn halve(&self, plane: &DeviceRaster) -> Result<DeviceRaster> {

@@ -10,6 +10,7 @@ use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::imgproc::border::{BORDER, Border};
+use crate::imgproc::fixed_point::{self, Axis, Filter, Finish, Term};
 use crate::imgproc::gaussian::{Gaussian, SIGMAS};
 use crate::imgproc::planes::luma_at;
 use crate::param::{Choice, Domain, PIXELS, Param, Settings, choices};
@@ -59,6 +60,11 @@ inventory::submit!(Registered(&OPERATION));
 
 /// The sheet stops before an octave whose shorter side is under this.
 const SMALLEST_OCTAVE: usize = 8;
+
+/// Integer sums are off by up to a 30th of a level, which a greater gain would show.
+const MOST_GAIN_IN_INTEGERS: f32 = 16.0;
+/// A radius. A wider one has too many sources for the processors' caches.
+const WIDEST_IN_INTEGERS: usize = 48;
 
 #[derive(Clone)]
 struct Dog {
@@ -111,6 +117,29 @@ fn plan(Step { settings, .. }: &Step, input: Shape) -> Result<Box<dyn Plan>> {
         first_octave: settings.required(&OCTAVE, Settings::whole)? as usize,
         sheet: Sheet::new(settings, input)?,
     }))
+}
+
+impl Dog {
+    /// The difference on one octave's luma. `None` where it is left to floats.
+    fn in_integers(&self, grey: Shape) -> Option<Filter> {
+        let is_narrow = self.gaussians.iter().all(|gaussian| gaussian.radius() <= WIDEST_IN_INTEGERS);
+        let suits = fixed_point::suits(grey) && is_narrow && self.gain <= MOST_GAIN_IN_INTEGERS;
+        let (offset, is_absolute) = match self.show {
+            Show::Abs | Show::Pyramid if suits => (0.0, true),
+            Show::Signed if suits => (grey.depth.mid_grey(), false),
+            _ => return None,
+        };
+        let [plus, minus] = self.gaussians.each_ref().map(|gaussian| {
+            let [across, down] = grey.size().map(|length| Axis::strided(&gaussian.weights, 0, 1, length));
+            Term { across, down }
+        });
+        Some(Filter {
+            input: grey,
+            terms: vec![plus, Term { down: minus.down.negated(), ..minus }],
+            border: self.border,
+            finish: Finish::Scaled { scale: self.gain / fixed_point::LEVEL, offset, is_absolute },
+        })
+    }
 }
 
 fn halved(shape: Shape) -> Shape {

@@ -51,12 +51,10 @@ fn plan(Step { settings, .. }: &Step, shape: Shape) -> Result<Box<dyn Plan>> {
 
 impl Plan for Median {
     fn run_cpu(&self, input: &Raster, job: &mut Job) -> Result<Raster> {
-        padding::on_cpu(input, self.border, 1, |input| {
-            with_sample!(self.shape.depth, T => match self.radius {
-                1 => network::run::<T, 3>(self.clamping_zero(), input, job),
-                LARGEST_NETWORK => network::run::<T, 5>(self.clamping_zero(), input, job),
-                radius => histogram::run::<T>(radius, self.border, input, job),
-            })
+        with_sample!(self.shape.depth, T => match self.radius {
+            1 => network::run::<T, 3>(self.border, input, job),
+            LARGEST_NETWORK => network::run::<T, 5>(self.border, input, job),
+            radius => padding::on_cpu(input, self.border, 1, |input| histogram::run::<T>(radius, self.border, input, job)),
         })
     }
 
@@ -71,12 +69,5 @@ impl Plan for Median {
             20.0 + 5.0 * self.radius as f64
         };
         (self.shape.row_samples() * self.shape.height) as f64 * nanoseconds * 1e-9
-    }
-}
-
-impl Median {
-    /// For a picture that `padding` has framed. Zero's key is not the default one among floats.
-    fn clamping_zero(&self) -> Border {
-        if self.border == Border::Zero { Border::Clamp } else { self.border }
     }
 }

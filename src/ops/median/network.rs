@@ -1,114 +1,143 @@
 //! Medians of 3×3 and 5×5 by sorting networks, which have no branches and so vectorise.
 //!
-//! Each column is sorted once for all the squares that hold it. Once a square's rows are sorted too, its median lies on
-//! the three middle diagonals (Kolte, Smith and Su, 1999).
+//! Each row of a square is sorted once for the two squares, one above the other, that are made together. Once a
+//! square's columns are sorted too, its median lies on the three middle diagonals (Kolte, Smith and Su, 1999).
 
-use crate::cpu::{Scratch, fill_bands, simd};
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use crate::cpu::{Level, fill_bands, prefetch_ahead, simd};
 use crate::error::Result;
 use crate::imgproc::border::Border;
-use crate::imgproc::bordered_rows::BorderedRows;
 use crate::imgproc::order::Keyed;
 use crate::ops::Job;
 use crate::raster::Raster;
 
 const BAND: usize = 32;
-/// Samples finished at a time, so that their sorted columns stay in the first-level cache.
-const PIECE: usize = 1024;
-/// Samples that go through a network side by side: whole vectors at any SIMD level.
+/// So many pixels are whole vectors at any SIMD level.
 const BLOCK: usize = 64;
+/// The source rows of two 5×5 squares.
+const MOST_LINES: usize = 6;
 
 pub fn run<T: Keyed, const SIDE: usize>(border: Border, input: &Raster, job: &Job) -> Result<Raster> {
-    let level = job.simd;
-    let samples = input.shape().row_samples();
-    let channels = input.shape().channels.count();
-    let mut output = Raster::for_overwrite(input.shape());
-    let scratch = || (BorderedRows::new(input, border, [SIDE; 2]), [(); SIDE].map(|()| Scratch::new(PIECE + BLOCK)));
-    fill_bands(&mut output, BAND, &job.cancel, scratch, |(window, sorted), top, band: &mut [T]| {
-        for (row, y) in band.chunks_exact_mut(samples).zip(top as isize..) {
-            let to_keys = |samples: &[T], keys: &mut [T::Key]| {
-                simd!(level, _simd => keys.iter_mut().zip(samples).for_each(|(key, sample)| *key = sample.key()));
-            };
-            let rows = window.around(y, to_keys);
-            for (index, piece) in row.chunks_mut(PIECE).enumerate() {
-                simd!(level, _simd => {
-                    sort_columns::<T::Key, SIDE>(rows, index * PIECE, piece.len() + (SIDE - 1) * channels, sorted);
-                    medians::<T, SIDE>(sorted, channels, piece);
-                });
+    let (level, shape, radius) = (job.simd, input.shape(), SIDE / 2);
+    let (samples, channels) = (shape.row_samples(), shape.channels.count());
+    // Between the two ends the picture is read where it lies.
+    let left = BLOCK.min(shape.width);
+    let inside = left..left + shape.width.saturating_sub(left + radius) / BLOCK * BLOCK;
+    let ends = [0..inside.start, inside.end..shape.width];
+    let zeros = vec![T::default(); samples];
+    let spare_row = || vec![T::default(); (2 * BLOCK + SIDE) * channels];
+    let scratch = || ([(); MOST_LINES].map(|()| spare_row()), [(); 2].map(|()| spare_row()), zeros.clone());
+    let of_pixels = |pixels: &Range<usize>| pixels.start * channels..pixels.end * channels;
+
+    let mut output = Raster::for_overwrite(shape);
+    fill_bands(&mut output, BAND, &job.cancel, scratch, |(bordered, results, unwanted), top, band: &mut [T]| {
+        for (pair, y) in band.chunks_mut(2 * samples).zip((top as isize - radius as isize..).step_by(2)) {
+            let (upper, lower) = pair.split_at_mut(samples);
+            let mut rows = [upper, if lower.is_empty() { unwanted } else { lower }];
+            let source =
+                |line: usize| border.stand_in(y + line as isize, shape.height).map_or(&zeros[..], |y| input.row(y));
+            let sources: [_; MOST_LINES] = std::array::from_fn(source);
+            if !inside.is_empty() {
+                let lines = sources.map(|source| &source[(inside.start - radius) * channels..]);
+                medians::<T, SIDE>(level, lines, channels, rows.each_mut().map(|row| &mut row[of_pixels(&inside)]));
+            }
+            for end in &ends {
+                for (line, source) in bordered.iter_mut().zip(sources).take(SIDE + 1) {
+                    let line = &mut line[..(end.len() + 2 * radius) * channels];
+                    border.copy_pixels(source, channels, end.start as isize - radius as isize, line);
+                }
+                let whole =
+                    results.each_mut().map(|result| &mut result[..end.len().next_multiple_of(BLOCK) * channels]);
+                medians::<T, SIDE>(level, bordered.each_ref().map(|line| &line[..]), channels, whole);
+                for (row, result) in rows.iter_mut().zip(&*results) {
+                    row[of_pixels(end)].copy_from_slice(&result[..end.len() * channels]);
+                }
             }
         }
     })?;
     Ok(output)
 }
 
-#[inline(always)]
-fn block_at<K: Copy>(keys: &[K], start: usize) -> &[K; BLOCK] {
-    &keys[start..][..BLOCK].as_chunks().0[0]
-}
-
-#[allow(clippy::needless_range_loop, reason = "a lane runs across the blocks")]
-#[inline(always)]
-fn sort_columns<K: bytemuck::Pod + Ord, const SIDE: usize>(
-    rows: &[Scratch<K>],
-    start: usize,
-    count: usize,
-    sorted: &mut [Scratch<K>; SIDE],
-) {
-    for at in (0..count).step_by(BLOCK) {
-        let mut blocks = [*block_at(&rows[0], start + at); SIDE];
-        (1..SIDE).for_each(|row| blocks[row] = *block_at(&rows[row], start + at));
-        for lane in 0..BLOCK {
-            let mut column = [blocks[0][lane]; SIDE];
-            (1..SIDE).for_each(|row| column[row] = blocks[row][lane]);
-            sort(&mut column);
-            (0..SIDE).for_each(|row| blocks[row][lane] = column[row]);
-        }
-        sorted.iter_mut().zip(blocks).for_each(|(row, block)| row[at..][..BLOCK].copy_from_slice(&block));
-    }
-}
-
-#[inline(always)]
-fn medians<T: Keyed, const SIDE: usize>(sorted: &[Scratch<T::Key>; SIDE], channels: usize, output: &mut [T]) {
-    for (index, output) in output.chunks_mut(BLOCK).enumerate() {
-        let mut blocks = [[block_at(&sorted[0], 0); SIDE]; SIDE];
-        for (blocks, keys) in blocks.iter_mut().zip(sorted) {
-            (0..SIDE).for_each(|column| blocks[column] = block_at(keys, index * BLOCK + column * channels));
-        }
-        let mut results = [T::default(); BLOCK];
-        for (lane, result) in results.iter_mut().enumerate() {
-            let mut square = [[T::Key::default(); SIDE]; SIDE];
-            for (row, blocks) in square.iter_mut().zip(&blocks) {
-                row.iter_mut().zip(blocks).for_each(|(key, block)| *key = block[lane]);
-                sort(row);
+/// Each line starts with the first square's first pixel.
+fn medians<T: Keyed, const SIDE: usize>(level: Level, lines: [&[T]; MOST_LINES], channels: usize, rows: [&mut [T]; 2]) {
+    #[inline(always)]
+    fn in_vectors<S: Simd, T: Keyed, const SIDE: usize>(
+        simd: S,
+        lines: [&[T]; MOST_LINES],
+        channels: usize,
+        [upper, lower]: [&mut [T]; 2],
+    ) {
+        let lanes = T::Keys::<S>::LEN;
+        let vectors = upper.chunks_exact_mut(lanes).zip(lower.chunks_exact_mut(lanes));
+        for (start, (upper, lower)) in (0..).step_by(lanes).zip(vectors) {
+            let first = sorted_row::<S, T, SIDE>(simd, &lines[0][start..], channels);
+            let mut square = [first; SIDE];
+            for row in 1..SIDE {
+                square[row] = sorted_row::<S, T, SIDE>(simd, &lines[row][start..], channels);
             }
-            *result = T::from_key(median_of_sorted(&square));
+            T::store_keys(simd, median_of(&square), upper);
+            square[0] = sorted_row::<S, T, SIDE>(simd, &lines[SIDE][start..], channels);
+            T::store_keys(simd, median_of(&square), lower);
+            for stream in [&*upper, &*lower, &lines[SIDE - 1][start..], &lines[SIDE][start..]] {
+                prefetch_ahead(stream, AHEAD);
+            }
         }
-        output.copy_from_slice(&results[..output.len()]);
     }
+    /// In bytes.
+    const AHEAD: usize = 1024;
+    simd!(level, simd => in_vectors::<_, T, SIDE>(simd, lines, channels, rows));
 }
 
-/// Of a square whose rows and columns both rise.
 #[inline(always)]
-fn median_of_sorted<K: Copy + Ord, const SIDE: usize>(square: &[[K; SIDE]; SIDE]) -> K {
-    let mut diagonal = [square[0][0]; SIDE];
-    (0..SIDE).for_each(|row| diagonal[row] = square[row][SIDE - 1 - row]);
-    sort(&mut diagonal);
-    if SIDE == 3 {
-        return diagonal[1];
+fn sorted_row<S: Simd, T: Keyed, const SIDE: usize>(simd: S, line: &[T], channels: usize) -> [T::Keys<S>; SIDE] {
+    let lanes = T::Keys::<S>::LEN;
+    let mut row = [T::load_keys(simd, &line[..lanes]); SIDE];
+    for column in 1..SIDE {
+        row[column] = T::load_keys(simd, &line[column * channels..][..lanes]);
     }
-    let greatest_above = (1..SIDE - 1).fold(square[0][SIDE - 2], |key, row| key.max(square[row][SIDE - 2 - row]));
-    let least_below = (2..SIDE).fold(square[1][SIDE - 1], |key, row| key.min(square[row][SIDE - row]));
-    let mut three = [greatest_above, diagonal[SIDE / 2], least_below];
-    sort(&mut three);
-    three[1]
+    sorted(row)
+}
+
+/// Of a square whose rows rise.
+#[inline(always)]
+fn median_of<S: Simd, K: SimdBase<S>, const SIDE: usize>(rows: &[[K; SIDE]; SIDE]) -> K {
+    // Spelt out, since the compiler would keep a loop, and with it the steps whose results are not used.
+    macro_rules! columns {
+        ($($column:literal)*) => { [$(sorted_column(rows, $column % SIDE)),*] };
+    }
+    let [a, b, c, d, e] = columns!(0 1 2 3 4);
+    if SIDE == 3 {
+        return sorted([a[2], b[1], c[0]])[1];
+    }
+    let greatest_before = a[SIDE - 2].max(b[2]).max(c[1]).max(d[0]);
+    let least_after = b[SIDE - 1].min(c[SIDE - 2]).min(d[2]).min(e[1]);
+    sorted([greatest_before, sorted([a[SIDE - 1], b[SIDE - 2], c[2], d[1], e[0]])[2], least_after])[1]
+}
+
+#[inline(always)]
+fn sorted_column<S: Simd, K: SimdBase<S>, const SIDE: usize>(rows: &[[K; SIDE]; SIDE], column: usize) -> [K; SIDE] {
+    let mut keys = rows[0];
+    for (key, row) in keys.iter_mut().zip(rows) {
+        *key = row[column];
+    }
+    sorted(keys)
 }
 
 /// For three keys, or five.
 #[inline(always)]
-fn sort<K: Copy + Ord, const COUNT: usize>(keys: &mut [K; COUNT]) {
+fn sorted<S: Simd, K: SimdBase<S>, const COUNT: usize>(mut keys: [K; COUNT]) -> [K; COUNT] {
     macro_rules! order {
         ($($low:literal $high:literal),*) => {{
             $([keys[$low % COUNT], keys[$high % COUNT]] = [keys[$low % COUNT].min(keys[$high % COUNT]), keys[$low % COUNT].max(keys[$high % COUNT])];)*
         }};
     }
-    if COUNT == 3 { order!(0 2, 0 1, 1 2) } else { order!(0 3, 1 4, 0 2, 1 3, 0 1, 2 4, 1 2, 3 4, 2 3) }
+    if COUNT == 3 {
+        order!(0 2, 0 1, 1 2)
+    } else {
+        order!(0 3, 1 4, 0 2, 1 3, 0 1, 2 4, 1 2, 3 4, 2 3)
+    }
+    keys
 }

@@ -9,7 +9,7 @@ proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    fn follows_the_definition(input in wild_rasters(90, 12), radius in select(&[1, 2, 2, 3, 6]), border in borders()) {
+    fn follows_the_definition(input in wild_rasters(220, 7), radius in select(&[1, 2, 2, 3, 6]), border in borders()) {
         let side = 2 * radius + 1;
         let [columns, rows] = input.shape().size().map(|length| same_size(&vec![1.0; side], length, border));
         let result = on_cpu(&step(&format!("median radius={radius} border={border}")), &input);

@@ -5,6 +5,7 @@ use super::weights::Weights;
 use super::{Resize, gpu_texture};
 use crate::error::Result;
 use crate::gpu::{Gpu, LaunchConfig, Module, module};
+use crate::imgproc::fixed_point::DeviceFilter;
 use crate::imgproc::group::{GROUP, Tap};
 use crate::imgproc::linear_light::DeviceLight;
 use crate::ops::GpuRun;
@@ -17,6 +18,10 @@ const TILE_SLOTS: usize = 1280;
 const WIDEST_TILE: usize = 768;
 
 pub fn prepare(resize: &Resize, gpu: &Gpu) -> Result<GpuRun> {
+    if let Some(filter) = &resize.in_integers {
+        let filter = DeviceFilter::new(filter, gpu)?;
+        return Ok(GpuRun::new(resize.input, move |input, _| filter.run(input)));
+    }
     let light = Arc::new(DeviceLight::new(gpu, resize.linear.as_ref())?);
     let mut source = resize.input;
     let mut passes = Vec::new();

@@ -17,6 +17,7 @@ use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::imgproc::border::Border;
+use crate::imgproc::fixed_point;
 use crate::imgproc::linear_light::LinearLight;
 use crate::param::{Choice, Domain, PIXELS, Param, Role, Settings, Value, choices};
 use crate::raster::{Area, Raster, Shape, ensure_memory};
@@ -100,6 +101,8 @@ pub(super) struct Resize {
     /// At least one.
     passes: Vec<Pass>,
     linear: Option<LinearLight>,
+    /// In place of a single pass, where it suits.
+    in_integers: Option<fixed_point::Filter>,
 }
 
 fn plan(Step { settings, .. }: &Step, input: Shape) -> Result<Box<dyn Plan>> {
@@ -128,11 +131,19 @@ impl Resize {
             }
             _ => passes::filtered(input, output, filter, !settings.flag(&NO_ANTIALIAS)),
         };
-        Ok(Self {
+        Ok(Self::of_passes(
             input,
             passes,
-            linear: settings.flag(&LINEAR_LIGHT).then(|| LinearLight::new(input.depth)).flatten(),
-        })
+            settings.flag(&LINEAR_LIGHT).then(|| LinearLight::new(input.depth)).flatten(),
+        ))
+    }
+
+    fn of_passes(input: Shape, passes: Vec<Pass>, linear: Option<LinearLight>) -> Self {
+        let in_integers = match (&passes[..], &linear) {
+            ([only], None) => only.in_integers(input),
+            _ => None,
+        };
+        Self { input, passes, linear, in_integers }
     }
 }
 
@@ -140,7 +151,7 @@ impl Resize {
 pub fn rescaled(input: &Raster, [width, height]: [usize; 2], cancel: &Cancel) -> Result<Raster> {
     let passes =
         passes::filtered(input.shape(), input.shape().with_size(width, height).checked()?, Filter::Bilinear, true);
-    Resize { input: input.shape(), passes, linear: None }.run_cpu(input, &mut Job::new(cancel))
+    Resize::of_passes(input.shape(), passes, None).run_cpu(input, &mut Job::new(cancel))
 }
 
 /// The middle of `input`, scaled to cover this size.
@@ -223,6 +234,9 @@ pub(super) fn whole_pixels(sides: [f64; 2]) -> [usize; 2] {
 
 impl Plan for Resize {
     fn run_cpu(&self, input: &Raster, job: &mut Job) -> Result<Raster> {
+        if let Some(filter) = self.in_integers.as_ref().filter(|_| !job.sums_in_floats) {
+            return filter.run_cpu(input, job);
+        }
         let run = |pass: &Pass, input: &Raster| match pass {
             Pass::Pick(pick) => cpu::pick(pick, input, job),
             Pass::Mix(mix) => cpu::mix(mix, self.linear.as_ref(), input, job),

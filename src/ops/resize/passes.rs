@@ -3,11 +3,15 @@
 use super::Filter;
 use super::texture::Sampling;
 use super::weights::Weights;
+use crate::imgproc::border::Border;
+use crate::imgproc::fixed_point::{self, Axis, Finish, Term};
 use crate::raster::Shape;
 
 /// One pass reduces an axis by at most this, which bounds both a GPU tile's size and the rounding
 /// error of a sum. A steeper reduction first averages down to this many times the result's size.
 const STEEPEST: usize = 64;
+/// More would be too many sources for the processors' caches.
+const MOST_TAPS_IN_INTEGERS: usize = 49;
 
 pub enum Pass {
     Pick(Pick),
@@ -19,6 +23,25 @@ pub enum Pass {
 }
 
 impl Pass {
+    /// This pass on `input`, unless it is left to floats.
+    pub fn in_integers(&self, input: Shape) -> Option<fixed_point::Filter> {
+        let (Self::Mix(mix) | Self::Stretch(mix)) = self else { return None };
+        let suits = fixed_point::suits(input) && fixed_point::suits(self.output(input));
+        // Integers go along the rows first, which pays only where each source pixel is used twice or more.
+        let pays = mix.across.taps * mix.across.outputs() >= 2 * input.width;
+        (suits && pays && mix.across.taps.max(mix.down.taps) <= MOST_TAPS_IN_INTEGERS).then(|| {
+            let [across, down] = [&mix.across, &mix.down].map(|Weights { taps, firsts, weights }| {
+                Axis::new(*taps, firsts.iter().map(|first| *first as i32).zip(weights.chunks_exact(*taps)))
+            });
+            fixed_point::Filter {
+                input,
+                terms: vec![Term { across, down }],
+                border: Border::Clamp,
+                finish: Finish::Byte,
+            }
+        })
+    }
+
     pub fn output(&self, input: Shape) -> Shape {
         match self {
             Self::Pick(Pick { columns, rows }) => input.with_size(columns.len(), rows.len()),

@@ -111,10 +111,18 @@ pub fn assert_no_faults() {
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
+/// The kernels' result, having checked that tensor cores, if there are any, give what the older kernels do.
 pub fn on_gpu(step: &Step, input: &Raster) -> Raster {
-    let run = attached(step).plan(input.shape()).unwrap().prepare_gpu(gpu()).unwrap();
-    let result = run.run(&gpu().upload(input).unwrap(), &mut Job::new(&Cancel::default())).unwrap();
-    gpu().download(&result).inspect(|_| assert_no_faults()).unwrap()
+    let plan = attached(step).plan(input.shape()).unwrap();
+    let run = |gpu: &Gpu| {
+        let result = plan.prepare_gpu(gpu).unwrap().run(&gpu.upload(input).unwrap(), &mut Job::new(&Cancel::default()));
+        gpu.download(&result.unwrap()).inspect(|_| assert_no_faults()).unwrap()
+    };
+    let result = run(gpu());
+    if gpu().has_tensor_cores() {
+        assert_same(&run(&gpu().without_tensor_cores()), &result, "without tensor cores");
+    }
+    result
 }
 
 pub fn assert_same(found: &Raster, expected: &Raster, what: &str) {

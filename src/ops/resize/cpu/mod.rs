@@ -1,10 +1,8 @@
 mod band;
-mod bytes;
 
 use std::ops::Range;
 
 use band::{Band, TOGETHER};
-use bytes::Shuffles;
 
 use super::passes::{Mix, Pick};
 use super::weights::Weights;
@@ -14,7 +12,7 @@ use crate::imgproc::group::GROUP;
 use crate::imgproc::linear_light::LinearLight;
 use crate::imgproc::premultiply::pack;
 use crate::ops::Job;
-use crate::raster::{Depth, Raster, with_kind};
+use crate::raster::{Raster, with_kind};
 
 /// Roughly the samples of a row that a strip takes in or gives out, so that it stays in the cache.
 const STRIP_SAMPLES: usize = 1536;
@@ -59,10 +57,7 @@ pub fn stretch(Mix { across, down }: &Mix, linear: Option<&LinearLight>, input: 
     const SOURCE_ROWS: usize = 4 * GROUP;
     const TALLEST_BAND: usize = 256;
     let (shape, level) = (input.shape().with_size(across.outputs(), down.outputs()), job.simd);
-    let are_bytes = shape.depth == Depth::U8 && !shape.channels.has_alpha() && linear.is_none();
-    if are_bytes && let Some(shuffles) = Shuffles::new(across, input.shape(), job) {
-        return shuffles.stretch(down, input, shape, job);
-    }
+
     let ((strips, longest), mut output) = (strips(across, shape.channels.count()), Raster::for_overwrite(shape));
     let rows = down.strip_width(SOURCE_ROWS, 1, TALLEST_BAND);
     let scratch = || (Band::new(longest, level), [(); 2].map(|()| Scratch::new(longest)));
