@@ -127,9 +127,10 @@ fn random_actions_never_panic_or_touch_another_file_and_end_as_a_fresh_run_does(
             use_a_file(&mut window, &mut dice)
         } else {
             // The menu's "Save project" asks nothing of a picture that has one.
-            let own = project(&window).filter(|_| window.harness.query_by_label("Save project").is_some());
+            // The next picture may arrive while the menu is open.
+            let is_offered = window.harness.query_by_label("Save project").is_some();
             act(&mut window, &mut dice);
-            own
+            project(&window).filter(|_| is_offered)
         };
         window.until(|window| window.app().files.activity() != Some(Activity::Saving));
         let now = files_in(window.folder.path());
