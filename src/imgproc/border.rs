@@ -24,10 +24,13 @@ impl Border {
 
     /// The index that stands in for `position`, however far outside `0..length` it lies. A zero border is
     /// taken as clamped, which is right for a picture that `padding` has framed with zeros.
+    #[inline]
     pub fn index(self, position: isize, length: usize) -> usize {
         let last = length as isize - 1;
         (match self {
             _ if (0..=last).contains(&position) => position,
+            // One reflection needs no division.
+            Self::Mirror if (-last..=2 * last).contains(&position) => last - (position.abs() - last).abs(),
             Self::Mirror => last - (position.rem_euclid((2 * last).max(1)) - last).abs(),
             Self::Clamp | Self::Zero => position.clamp(0, last),
             Self::Wrap => position.rem_euclid(last + 1),
@@ -43,9 +46,11 @@ impl Border {
             inside.copy_from_slice(&row[left.max(0) as usize * channels..][..inside.len()]);
         }
         for pixel in (0..start).chain(end..count) {
-            let source = self.stand_in(left + pixel as isize, width);
-            for channel in 0..channels {
-                target[pixel * channels + channel] = source.map_or(T::default(), |x| row[x * channels + channel]);
+            let target = &mut target[pixel * channels..][..channels];
+            match self.stand_in(left + pixel as isize, width) {
+                // A call to copy so few samples would take longer.
+                Some(x) => target.iter_mut().zip(&row[x * channels..]).for_each(|(sample, source)| *sample = *source),
+                None => target.fill(T::default()),
             }
         }
     }
