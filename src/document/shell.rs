@@ -54,8 +54,8 @@ impl Shell {
         Ok(match self {
             Self::Posix => shlex::try_quote(word).map_err(|cause| Error::invalid(cause.to_string()))?.into(),
             _ if is_plain => word.into(),
-            // cmd expands `%NAME%` even in quotes, and can escape only outside them.
-            Self::Cmd => word.split('%').map(in_double_quotes).collect::<Vec<_>>().join("^%"),
+            // cmd expands `%NAME%` even in quotes, but knows no variable that has quotes in its name.
+            Self::Cmd => word.split('%').map(in_double_quotes).collect::<Vec<_>>().join("%"),
             Self::PowerShell => in_single_quotes(word),
         })
     }

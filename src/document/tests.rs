@@ -148,7 +148,7 @@ fn a_command_line_is_quoted_for_the_shells_of_windows() {
     let line = |shell| command_line(&steps, Path::new(r"D:\%OS%\Jo’s $a & 'b'.png"), Path::new("out.png"), shell);
     assert_eq!(
         line(Shell::Cmd).unwrap(),
-        r#"diptych crop "D:\\"^%"OS"^%"\Jo’s $a & 'b'.png" -o - --rect "1,2,30,40" | diptych sobel - -o out.png"#
+        r#"diptych crop "D:\\"%"OS"%"\Jo’s $a & 'b'.png" -o - --rect "1,2,30,40" | diptych sobel - -o out.png"#
     );
     assert_eq!(
         line(Shell::PowerShell).unwrap(),
