@@ -156,6 +156,74 @@ DEVICE void box_rows(const Image& input, const Image& columns, const Image& suff
     sum_block<C>(thread_index() % blocks * side, input.width, side, read, [&](int x) { return suffixes.row<float>(y) + x * C; }, write);
 }
 
+// Boxes on bytes without alpha, in integers, as in src/ops/convolve/running_sums.rs. First a thread slides four columns'
+// sums down a band of rows. They are 16 bits each, two to a word.
+KERNEL sum_columns(Image input, Image columns, int quads, int band_rows, int side, int border) {
+    int quad = thread_index() % quads;
+    i64 top = thread_index() / quads * band_rows;
+    if (top >= input.height) return;
+    uint2 sums = {0, 0};
+    auto add_row = [&](int y, int sign) {
+        int source = stand_in(y, input.height, border);
+        u32 bytes = source < 0 ? 0 : __ldg(input.row<u32>(source) + quad);
+        sums.x += sign * __byte_perm(bytes, 0, 0x4140), sums.y += sign * __byte_perm(bytes, 0, 0x4342);
+    };
+    _Pragma("unroll 4") for (int y = top - side / 2; y < top + side / 2; y++) add_row(y, 1);
+    _Pragma("unroll 4") for (int y = top; y < min((int)top + band_rows, input.height); y++) {
+        add_row(y + side / 2, 1);
+        columns.row<uint2>(y)[quad] = sums;
+        add_row(y - side / 2, -1);
+    }
+}
+
+// A block makes so many pixels of a row. Each thread adds up a run of pixels, whose odd length spreads them over the banks.
+constexpr int ROW_TILE = 2048, ROW_THREADS = 256, RUN = 9;
+
+// Then a box is the difference of two prefix sums along the row.
+template <int C> DEVICE void sum_rows(const Image& columns, const Image& output, int side, int border, const Finish& finish) {
+    __shared__ u32 prefixes[ROW_THREADS * RUN * C], warp_totals[ROW_THREADS / 32][C];
+    u32 tiles = (output.width + ROW_TILE - 1) / ROW_TILE, lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    int left = blockIdx.x % tiles * ROW_TILE, y = blockIdx.x / tiles, width = min(ROW_TILE, output.width - left);
+    u32 runs = ((width + 3) / 4 * 4 + side + RUN - 1) / RUN;
+    _Pragma("unroll 3") for (u32 sample = threadIdx.x; sample < runs * RUN * C; sample += ROW_THREADS) {
+        int x = stand_in(left - side / 2 - 1 + (int)(sample / C), output.width, border);
+        prefixes[sample] = sample_or_zero<u16>(columns, x, y, C, sample % C);
+    }
+    __syncthreads();
+
+    u32 *run = prefixes + threadIdx.x * RUN * C, own[RUN][C] = {}, before[C];
+    UNROLL for (int channel = 0; channel < C; channel++) {
+        u32 total = 0;
+        if (threadIdx.x < runs) UNROLL for (int pixel = 0; pixel < RUN; pixel++) own[pixel][channel] = total += run[pixel * C + channel];
+        u32 through = total;
+        UNROLL for (int gap = 1; gap < 32; gap *= 2) {
+            u32 earlier = __shfl_up_sync(~0u, through, gap);
+            if (lane >= gap) through += earlier;
+        }
+        if (lane == 31) warp_totals[warp][channel] = through;
+        before[channel] = through - total;
+    }
+    __syncthreads();
+    if (threadIdx.x < runs) {
+        UNROLL for (int channel = 0; channel < C; channel++) {
+            _Pragma("unroll 1") for (u32 earlier = 0; earlier < warp; earlier++) before[channel] += warp_totals[earlier][channel];
+            UNROLL for (int pixel = 0; pixel < RUN; pixel++) run[pixel * C + channel] = before[channel] + own[pixel][channel];
+        }
+    }
+    __syncthreads();
+
+    for (int quad = threadIdx.x; 4 * quad < width * C; quad += ROW_THREADS) {
+        auto level = [&](int sample) { return rounded_bits<u8>(fmaf(prefixes[sample + side * C] - prefixes[sample], finish.scale, finish.offset)); };
+        output.row<Quad<u8>>(y)[left * C / 4 + quad] = Quad<u8>::of(level(4 * quad), level(4 * quad + 1), level(4 * quad + 2), level(4 * quad + 3));
+    }
+}
+
+#define SUM_ROWS(C) \
+    KERNEL __launch_bounds__(ROW_THREADS) sum_rows_u8_##C(Image columns, Image output, int side, int border, Finish finish) { \
+        sum_rows<C>(columns, output, side, border, finish); \
+    }
+SUM_ROWS(1) SUM_ROWS(3)
+
 #define CONVOLVE(T, C) \
     KERNEL __launch_bounds__(128) correlate_##T##_##C(Image input, Image output, const Tap* __restrict__ taps, int count, int2 size, int border, Finish finish) { \
         correlate<T, C>(input, output, taps, count, size, border, finish); \

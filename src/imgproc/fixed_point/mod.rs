@@ -30,8 +30,7 @@ const WEIGHT_BITS: i32 = 14;
 const FINE_BITS: i32 = 6;
 /// One level, in the sums of the second pass.
 pub const LEVEL: f32 = (1 << (WEIGHT_BITS + FINE_BITS)) as f32;
-/// The bytes in a wider row could add up to more than a fine sample holds.
-pub const WIDEST_BOX: usize = 127;
+
 /// In pixels. A thinner picture would leave the vectors mostly empty.
 const SHORTEST_SIDE: usize = 16;
 
@@ -93,14 +92,6 @@ impl Filter {
         let taps =
             |Term { across, down }: &Term| (across.taps() + 6) * self.input.height + (down.taps() + 4) * down.outputs();
         (self.output().row_samples() * self.terms.iter().map(taps).sum::<usize>()) as f64 * 0.015e-9
-    }
-}
-
-impl Term {
-    /// Its sum is that of the bytes in a square, with no rounding.
-    pub fn of_box(side: usize, [width, height]: [usize; 2]) -> Self {
-        let ones = |bits: i32, length| Axis::strided(&vec![1.0 / (1 << bits) as f32; side], 0, 1, length);
-        Self { across: ones(FINE_BITS, width), down: ones(WEIGHT_BITS, height) }
     }
 }
 

@@ -1,7 +1,8 @@
+use super::running_sums::LARGEST_SIDE;
 use super::{Convolve, Tap, Window};
 use crate::error::Result;
 use crate::gpu::{Gpu, LaunchConfig, Module, module};
-use crate::imgproc::fixed_point::{self, DeviceFilter, Filter, Term};
+
 use crate::ops::GpuRun;
 use crate::raster::{Depth, FloatScale};
 
@@ -20,24 +21,11 @@ pub fn prepare(convolve: &Convolve, gpu: &Gpu) -> Result<GpuRun> {
             prepare_small(convolve, *size, taps, gpu.clone())
         }
         Window::Matrix { size, taps } => prepare_matrix(convolve, *size, taps, gpu.clone()),
-        Window::Box { side } => match box_in_integers(convolve, *side).filter(|_| gpu.has_tensor_cores()) {
-            Some(filter) => {
-                let filter = DeviceFilter::new(&filter, gpu)?;
-                Ok(GpuRun::new(convolve.shape, move |input, _| filter.run(input)))
-            }
-            None => prepare_box(convolve, *side, gpu.clone()),
-        },
+        Window::Box { side } if convolve.has_plain_bytes() && *side <= LARGEST_SIDE => {
+            prepare_running_sums(convolve, *side, gpu.clone())
+        }
+        Window::Box { side } => prepare_box(convolve, *side, gpu.clone()),
     }
-}
-
-/// Its sums are exact, like those of floats, so the bytes are the same.
-fn box_in_integers(&Convolve { shape, border, finish, .. }: &Convolve, side: usize) -> Option<Filter> {
-    (fixed_point::suits(shape) && side <= fixed_point::WIDEST_BOX).then(|| Filter {
-        input: shape,
-        terms: vec![Term::of_box(side, shape.size())],
-        border,
-        finish: fixed_point::Finish::Scaled { scale: finish.scale, offset: finish.offset, is_absolute: false },
-    })
 }
 
 fn prepare_small(
@@ -85,6 +73,28 @@ fn prepare_matrix(
                 &[&input.image(), &output.image(), &taps.address(), &count, &size, &(border as i32), &finish],
             )
         }?;
+        Ok(output)
+    }))
+}
+
+fn prepare_running_sums(&Convolve { shape, border, finish, .. }: &Convolve, side: usize, gpu: Gpu) -> Result<GpuRun> {
+    /// As in the kernel.
+    const ROW_TILE: usize = 2048;
+    const ROW_THREADS: usize = 256;
+    let (down, across) = (gpu.kernel(&MODULE, "sum_columns")?, gpu.kernel_for(&MODULE, "sum_rows", shape)?);
+    // Each band starts by adding up a whole box.
+    let (quads, band_rows) = (shape.row_samples().div_ceil(4), (side / 2).max(32));
+    let by_columns = LaunchConfig::for_each(quads * shape.height.div_ceil(band_rows));
+    let by_rows = LaunchConfig::new(shape.width.div_ceil(ROW_TILE) * shape.height, ROW_THREADS);
+    let [quads, band_rows, side, border] = [quads as i32, band_rows as i32, side as i32, border as i32];
+    Ok(GpuRun::new(shape, move |input, _| {
+        let (columns, output) = (gpu.raster(shape.with_depth(Depth::U16))?, gpu.raster(shape)?);
+        // SAFETY: the images have one size and the kernels' kinds, every read goes through the border rule, and shared
+        // memory holds a tile and the largest side.
+        unsafe {
+            down.launch(by_columns, &[&input.image(), &columns.image(), &quads, &band_rows, &side, &border])?;
+            across.launch(by_rows, &[&columns.image(), &output.image(), &side, &border, &finish])?;
+        }
         Ok(output)
     }))
 }

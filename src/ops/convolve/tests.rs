@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use crate::ops::testing::reference::{Plane, by_alpha};
 use crate::ops::testing::*;
-use crate::raster::{Channels, Raster};
+use crate::raster::{Channels, Depth, Raster, Shape};
 use proptest::sample::select;
 
 fn matrices(least: i32) -> impl Strategy<Value = Vec<Vec<i32>>> {
@@ -63,6 +63,20 @@ proptest! {
     ) {
         let step = step(&format!("convolve {window} {words} border={border}"));
         assert_same(&on_gpu(&step, &input), &on_cpu(&step, &input), "GPU");
+    }
+}
+
+#[test]
+fn the_kernels_add_bytes_up_across_tiles_and_bands() {
+    for (width, height, channels, side) in
+        [(2301, 3, Channels::Rgb, 255), (2048, 2, Channels::Grey, 255), (45, 70, Channels::Rgb, 9)]
+    {
+        let input = noise(Shape { width, height, channels, depth: Depth::U8 }, 5);
+        let deep = input.converted(channels, Depth::U16);
+        let step = step(&format!("convolve box={side}"));
+        let (found, in_floats) = (on_cpu(&step, &input), on_cpu(&step, &deep));
+        assert_within(&found, 0.51, "bytes", |x, y, channel| Some(f64::from(in_floats.sample(x, y, channel)) / 257.0));
+        assert_same(&on_gpu(&step, &input), &found, "GPU");
     }
 }
 
