@@ -22,6 +22,8 @@ const FAINT_CONTRAST: f32 = 1.5;
 const LONE_CONTRAST: f32 = 3.0;
 /// An object is small when so many of its box would not fill the rectangle.
 const SMALL_PARTS: usize = 4;
+/// A cut holds the seeds when it leaves out less than one in so many.
+const LEFT_OUT_PARTS: usize = 20;
 
 /// How far each pixel of a small RGB picture stands out from its border, from 0 to 1.
 pub fn saliency(picture: &Raster) -> Vec<f32> {
@@ -79,7 +81,8 @@ impl<'a> Barriers<'a> {
         self.heights.iter().zip(seeds).map(unary).collect()
     }
 
-    /// Whether the rectangle's `cut` is mostly a stretch of background, while something small stands out in the rectangle.
+    /// Whether something small stands out in the rectangle, and the `cut` is empty, or is that thing with a stretch of
+    /// background around it. A cut that leaves part of it out has found another object.
     pub fn has_missed(&self, cut: &[bool], seeds: &[bool]) -> bool {
         let members = (0..seeds.len()).filter(|&cell| seeds[cell]);
         let Some([left, top, right, bottom]) = bounds_of(members, self.cells.width) else { return false };
@@ -87,8 +90,10 @@ impl<'a> Barriers<'a> {
         let is_small = SMALL_PARTS * (right - left) * (bottom - top) < inside;
         // A rectangle with much of the picture around it was drawn with care, perhaps around something faint.
         let is_careless = 3 * inside > 2 * cut.len();
-        let rest: Vec<bool> = cut.iter().zip(seeds).map(|(&is_cut, &is_seed)| is_cut && !is_seed).collect();
-        is_small && is_careless && self.contrast(seeds) > LONE_CONTRAST && self.is_faint(&rest)
+        let left_out = (0..cut.len()).filter(|&cell| seeds[cell] && !cut[cell]).count();
+        let holds_seeds = LEFT_OUT_PARTS * left_out < seeds.iter().filter(|&&is_seed| is_seed).count();
+        let is_lost = !cut.contains(&true) || (holds_seeds && !self.is_clear(cut));
+        is_small && is_careless && self.contrast(seeds) > LONE_CONTRAST && is_lost
     }
 
     pub fn is_faint(&self, object: &[bool]) -> bool {
@@ -136,4 +141,40 @@ pub fn seeded_pieces(object: Vec<bool>, seeds: &[bool], width: usize) -> Vec<boo
 fn mean(values: impl Iterator<Item = f32>) -> f32 {
     let (sum, count) = values.fold((0.0, 0), |(sum, count), value| (sum + value, count + 1));
     sum / count.max(1) as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ops::cutout::Connectivity;
+    use crate::ops::cutout::frame::Frame;
+    use crate::raster::{Area, Channels};
+
+    const SIDE: usize = 100;
+
+    fn square(start: usize, end: usize) -> Vec<bool> {
+        (0..SIDE * SIDE).map(|cell| [cell % SIDE, cell / SIDE].iter().all(|at| (start..end).contains(at))).collect()
+    }
+
+    /// Of a bright spot from 20 to 30, on a faint object from 15 to 60, on grain.
+    fn has_missed(cut: &[bool]) -> bool {
+        let (spot, faint) = (square(20, 30), square(15, 60));
+        let grain = |cell: usize| (cell * cell % 251 % 12) as u8;
+        let level = |cell: usize| grain(cell) + if spot[cell] { 150 } else { 40 + 20 * u8::from(faint[cell]) };
+        let pixels: Vec<u8> = (0..SIDE * SIDE).flat_map(|cell| [level(cell), level(cell), level(cell), 0]).collect();
+        let pixels = Raster::from_samples(SIDE, SIDE, Channels::Rgba, &pixels);
+        let frame = Frame::around(Area::whole(pixels.shape()), pixels.shape());
+        Barriers::new(&Cells::new(&pixels, frame, Connectivity::Eight)).has_missed(cut, &spot)
+    }
+
+    #[test]
+    fn a_small_thing_overrules_an_empty_cut_or_the_background_around_it() {
+        let around: Vec<bool> = square(62, 98).iter().zip(square(20, 30)).map(|(far, spot)| far | spot).collect();
+        assert!(has_missed(&square(0, 0)) && has_missed(&around));
+    }
+
+    #[test]
+    fn it_leaves_another_object_alone_and_one_that_it_is_part_of() {
+        assert!(!has_missed(&square(62, 98)) && !has_missed(&square(15, 60)));
+    }
 }
