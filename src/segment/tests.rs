@@ -9,6 +9,7 @@ use crate::ops::testing::step;
 use crate::raster::{Channels, Raster};
 
 const CUP: [usize; 2] = [290, 260];
+const RIM: [usize; 2] = [290, 28];
 const SAUCER: [usize; 2] = [130, 270];
 const SPOON: [usize; 2] = [362, 285];
 const TABLE: [usize; 2] = [110, 50];
@@ -55,7 +56,7 @@ fn with_the_model_a_small_object_in_a_large_picture_keeps_its_detail() {
 #[ignore = "needs the model"]
 fn with_the_model_the_subject_needs_no_rectangle() {
     let photo = sample_photo().unwrap().raster;
-    assert_eq!(takes(&photo, "auto", "", [CUP, TABLE]), [true, false]);
+    assert_eq!(takes(&photo, "auto", "", [CUP, RIM, SAUCER, TABLE]), [true, true, true, false]);
     let [cup, table] = [CUP, TABLE].map(|[x, y]| [x as f32 / photo.width() as f32, y as f32 / photo.height() as f32]);
     let object = Resolver::new(None).object_at(&photo, Some(cup), &Cancel::default()).unwrap();
     assert!(object.logit(cup, false) > 0.0 && object.logit(table, false) < 0.0);

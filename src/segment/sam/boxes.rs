@@ -4,16 +4,24 @@
 use rayon::prelude::*;
 
 use super::network::{DecoderPrompt, Mask};
-use super::plane::{CELLS, best, bounds, depths, is_within, place};
+use super::plane::{CELLS, best, bounds, depths, distances, is_within, place};
 use crate::error::Result;
 
-/// How far each side is moved in, as a share of the rectangle: for a close one, a usual one and a loose one.
-const SLACKS: [f32; 3] = [0.03, 0.05, 0.08];
+/// How far each side is moved in, as a share of the rectangle: for a close one, a usual one and two loose ones.
+const SLACKS: [f32; 4] = [0.03, 0.05, 0.08, 0.12];
 /// Agreement with the colour cut, against 1 for the model's confidence and 1 for SAM's stability score.
-const COLOUR_WEIGHT: f32 = 1.5;
-
+const COLOUR_WEIGHT: f32 = 0.75;
+/// What the squared gaps between a mask and the rectangle's sides cost. The limit leaves a small object its chance.
+const GAP_WEIGHT: f32 = 3.0;
+const MOST_GAP_COST: f32 = 0.7;
 /// An object whose box takes less than this share of the rectangle is asked about by its own box too.
 const SMALL_SHARE: f32 = 0.25;
+/// A second answer counts when its intersection over union with the first is above this.
+const LEAST_AGREEMENT: f32 = 0.8;
+/// In logits: how far the model may lean against a part that colour takes.
+const DOUBT: f32 = 3.0;
+/// In cells. A shadow along the outline is not so deep as a part.
+const PART_DEPTH: usize = 6;
 
 /// The object's logits. `by_colour` is what the plain cutout takes.
 pub fn search(
@@ -22,15 +30,29 @@ pub fn search(
     by_colour: &[bool],
 ) -> Result<Vec<f32>> {
     let inside: Vec<usize> = (0..CELLS).filter(|&cell| is_within(rect, cell)).collect();
-    let judged = |prompt| Ok(ask(prompt)?.map(|mask| (merit(&mask, &inside, by_colour), mask.logits)));
+    let judged = |prompt| Ok(ask(prompt)?.map(|mask| (merit(&mask, rect, &inside, by_colour), mask.logits)));
     let answers: Vec<_> = prompts(rect, by_colour).par_iter().map(judged).collect::<Result<_>>()?;
-    let chosen = answers.into_iter().flatten().max_by(|first, second| first.0.total_cmp(&second.0));
-    Ok(chosen.map(|(_, logits)| logits).unwrap_or_default())
+    let mut logits = greatest(answers.into_iter().flatten()).1;
+    // The mask's own box fits better than any guess did.
+    if let Some(own) = bounds_within(&logits, rect) {
+        let again = ask(&DecoderPrompt { bounds: Some(own), points: Vec::new() })?;
+        let (agreement, second) =
+            greatest(again.map(|mask| (overlap(&mask.logits, |cell| logits[cell] > 0.0, &inside), mask.logits)));
+        if agreement > LEAST_AGREEMENT {
+            logits.iter_mut().zip(second).for_each(|(first, second)| *first = first.midpoint(second));
+        }
+    }
+    Ok(with_doubted_parts(logits, by_colour))
+}
+
+fn greatest(answers: impl IntoIterator<Item = (f32, Vec<f32>)>) -> (f32, Vec<f32>) {
+    answers.into_iter().max_by(|first, second| first.0.total_cmp(&second.0)).expect("the model always answers")
 }
 
 fn prompts(rect @ [left, top, right, bottom]: [f32; 4], by_colour: &[bool]) -> Vec<DecoderPrompt> {
     let inwards = [right - left, bottom - top, left - right, top - bottom];
-    let [close, usual, loose] = SLACKS.map(|slack| std::array::from_fn(|side| rect[side] + slack * inwards[side]));
+    let [close, usual, loose, loosest] =
+        SLACKS.map(|slack| std::array::from_fn(|side| rect[side] + slack * inwards[side]));
     // An object often runs on past the picture's border.
     let close = std::array::from_fn(|side| if [0.0, 1.0].contains(&rect[side]) { rect[side] } else { close[side] });
     let depths = depths(|cell| by_colour[cell]);
@@ -38,17 +60,84 @@ fn prompts(rect @ [left, top, right, bottom]: [f32; 4], by_colour: &[bool]) -> V
     let corners = [[left, top], [left, bottom], [right, top], [right, bottom]].map(|corner| (corner, false));
     let area = |[left, top, right, bottom]: [f32; 4]| (right - left) * (bottom - top);
     let small = bounds(|cell| by_colour[cell]).filter(|&small| area(small) < SMALL_SHARE * area(rect));
-    [(close, Vec::new()), (usual, vec![(centre, true)]), (usual, corners.into()), (loose, Vec::new())]
-        .into_iter()
-        .chain(small.map(|small| (small, Vec::new())))
+    let plain = [close, loose, loosest].into_iter().chain(small).map(|bounds| (bounds, Vec::new()));
+    plain
+        .chain([(usual, vec![(centre, true)]), (usual, corners.into())])
         .map(|(bounds, points)| DecoderPrompt { bounds: Some(bounds), points })
         .collect()
 }
 
-fn merit(Mask { logits, confidence }: &Mask, inside: &[usize], by_colour: &[bool]) -> f32 {
-    let count = |wanted: &dyn Fn(usize) -> bool| inside.iter().filter(|&&cell| wanted(cell)).count() as f32;
-    let stability = count(&|cell| logits[cell] > 1.0) / (count(&|cell| logits[cell] > -1.0) + 1.0);
-    let both = count(&|cell| logits[cell] > 0.0 && by_colour[cell]);
-    let either = count(&|cell| logits[cell] > 0.0 || by_colour[cell]);
-    confidence + stability + COLOUR_WEIGHT * both / (either + 1.0)
+fn merit(Mask { logits, confidence }: &Mask, rect: [f32; 4], inside: &[usize], by_colour: &[bool]) -> f32 {
+    let above = |least: f32| inside.iter().filter(|&&cell| logits[cell] > least).count() as f32;
+    let stability = above(1.0) / (above(-1.0) + 1.0);
+    let gaps = bounds_within(logits, rect).map_or(f32::INFINITY, |own| {
+        (0..4).map(|side| ((own[side] - rect[side]) / (rect[side % 2 + 2] - rect[side % 2])).powi(2)).sum()
+    });
+    let agreement = overlap(logits, |cell| by_colour[cell], inside);
+    confidence + stability + COLOUR_WEIGHT * agreement - (GAP_WEIGHT * gaps).min(MOST_GAP_COST)
+}
+
+fn bounds_within(logits: &[f32], rect: [f32; 4]) -> Option<[f32; 4]> {
+    bounds(|cell| logits[cell] > 0.0 && is_within(rect, cell))
+}
+
+/// The intersection over the union, among `cells`.
+fn overlap(logits: &[f32], is_other: impl Fn(usize) -> bool, cells: &[usize]) -> f32 {
+    let both = cells.iter().filter(|&&cell| logits[cell] > 0.0 && is_other(cell)).count();
+    let either = cells.iter().filter(|&&cell| logits[cell] > 0.0 || is_other(cell)).count();
+    both as f32 / (either + 1) as f32
+}
+
+/// The model wavers over whole parts, such as a plant's pot or a toy's flag. Colour settles those.
+fn with_doubted_parts(mut logits: Vec<f32>, by_colour: &[bool]) -> Vec<f32> {
+    let doubted = depths(|cell| by_colour[cell] && (-DOUBT..=0.0).contains(&logits[cell]));
+    let from_cores = distances(|cell| doubted[cell] >= PART_DEPTH);
+    for cell in (0..CELLS).filter(|&cell| by_colour[cell] && from_cores[cell] <= 2 * PART_DEPTH) {
+        logits[cell] += DOUBT;
+    }
+    logits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RECT: [f32; 4] = [0.1, 0.1, 0.9, 0.9];
+
+    fn block(edges: [f32; 4], logit: f32) -> Vec<f32> {
+        (0..CELLS).map(|cell| if is_within(edges, cell) { logit } else { -9.0 }).collect()
+    }
+
+    fn taken(logits: &[f32]) -> Vec<bool> {
+        logits.iter().map(|&logit| logit > 0.0).collect()
+    }
+
+    /// What is found when the model has these two answers to everything.
+    fn found(answers: [(&[f32], f32); 2], by_colour: &[f32]) -> Vec<bool> {
+        let mask = |index: usize| Mask { logits: answers[index % 2].0.to_vec(), confidence: answers[index % 2].1 };
+        taken(&search(|_| Ok(std::array::from_fn(mask)), RECT, &taken(by_colour)).unwrap())
+    }
+
+    #[test]
+    fn a_whole_that_fills_the_rectangle_beats_the_part_that_colour_takes() {
+        let (whole, part) = (block([0.15, 0.15, 0.85, 0.9], 9.0), block([0.35, 0.3, 0.65, 0.6], 9.0));
+        assert!(found([(&whole, 0.95), (&part, 0.9)], &part) == taken(&whole));
+    }
+
+    #[test]
+    fn a_small_object_beats_an_unsure_stretch_of_background() {
+        let (stretch, small) = (block(RECT, 9.0), block([0.2, 0.2, 0.25, 0.25], 9.0));
+        assert!(found([(&stretch, 0.7), (&small, 0.95)], &small) == taken(&small));
+    }
+
+    #[test]
+    fn colour_adds_a_doubted_part_but_no_shadow() {
+        let (body, both) = (block([0.2, 0.2, 0.8, 0.6], 9.0), block([0.2, 0.2, 0.8, 0.68], 9.0));
+        let with = |extra: [f32; 4]| {
+            let doubted: Vec<f32> = body.iter().zip(block(extra, -1.0)).map(|(body, extra)| body.max(extra)).collect();
+            found([(&doubted, 0.9); 2], &block(extra, 9.0))
+        };
+        assert!(with([0.2, 0.2, 0.8, 0.68]) == taken(&both));
+        assert!(with([0.2, 0.2, 0.8, 0.62]) == taken(&body));
+    }
 }

@@ -29,17 +29,30 @@ pub fn distance(first: usize, second: usize) -> usize {
 
 /// The distance transform: how far each cell is from one that is no member, or from beyond the grid.
 pub fn depths(is_member: impl Fn(usize) -> bool) -> Vec<usize> {
-    let mut depths: Vec<usize> = (0..CELLS).map(|cell| MASK_SIDE * usize::from(is_member(cell))).collect();
+    let is_rim = |cell: usize| [cell % MASK_SIDE, cell / MASK_SIDE].iter().any(|at| [0, MASK_SIDE - 1].contains(at));
+    spread((0..CELLS).map(|cell| usize::from(is_member(cell)) * if is_rim(cell) { 1 } else { MASK_SIDE }).collect())
+}
+
+/// How far each cell is from a member, up to the grid's side.
+pub fn distances(is_member: impl Fn(usize) -> bool) -> Vec<usize> {
+    spread((0..CELLS).map(|cell| MASK_SIDE * usize::from(!is_member(cell))).collect())
+}
+
+/// Lowers each value to at most one more than its neighbours'.
+fn spread(mut values: Vec<usize>) -> Vec<usize> {
     // The second sweep is the first one on the grid turned round.
     for _ in 0..2 {
         for cell in 0..CELLS {
-            let is_rim = cell < MASK_SIDE || [0, MASK_SIDE - 1].contains(&(cell % MASK_SIDE));
-            let passed = [1, MASK_SIDE - 1, MASK_SIDE, MASK_SIDE + 1].into_iter().map(|back| depths[cell - back]);
-            depths[cell] = depths[cell].min(1 + if is_rim { 0 } else { passed.min().unwrap_or(0) });
+            let (x, y) = (cell % MASK_SIDE, cell / MASK_SIDE);
+            let above = y.saturating_sub(1) * MASK_SIDE;
+            let (left, right) = (x.saturating_sub(1), (x + 1).min(MASK_SIDE - 1));
+            for passed in [y * MASK_SIDE + left, above + left, above + x, above + right] {
+                values[cell] = values[cell].min(values[passed] + 1);
+            }
         }
-        depths.reverse();
+        values.reverse();
     }
-    depths
+    values
 }
 
 /// The cell with the highest score, unless all have 0.
@@ -57,6 +70,9 @@ mod tests {
         for (cell, depth) in depths(|cell| !gaps.contains(&cell)).into_iter().enumerate() {
             let borders = [cell % MASK_SIDE, cell / MASK_SIDE].map(|at| (at + 1).min(MASK_SIDE - at));
             assert_eq!(Some(depth), gaps.iter().map(|&gap| distance(cell, gap)).chain(borders).min());
+        }
+        for (cell, found) in distances(|cell| gaps.contains(&cell)).into_iter().enumerate() {
+            assert_eq!(Some(found), gaps.iter().map(|&gap| distance(cell, gap)).min());
         }
     }
 }

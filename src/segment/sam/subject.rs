@@ -12,12 +12,16 @@ use crate::ops::cutout::saliency;
 use crate::ops::resize::rescaled;
 use crate::raster::Raster;
 
-/// The subject is looked for under so many points each way.
+/// The subject is looked for under so many points each way, less the four corners.
 const POINTS: usize = 6;
 /// Masks are judged by every second cell each way.
 const SIDE: usize = MASK_SIDE / 2;
 /// How much lying in the middle counts, against 1 for standing out from the border.
-const CENTRE_WEIGHT: f32 = 1.5;
+const CENTRE_WEIGHT: f32 = 2.0;
+/// The model is surer of a part than of a whole, so its confidence counts only to this power.
+const CONFIDENCE_POWER: f32 = 0.2;
+/// The best mask's box is asked about with these margins in turn, as shares of its size.
+const BOX_MARGINS: [f32; 2] = [0.0, 0.05];
 /// A subject is doubtful when another object has this share of its merit, or its stability score is under this.
 const RIVAL_SHARE: f32 = 0.7;
 const LEAST_STABILITY: f32 = 0.7;
@@ -34,6 +38,7 @@ pub struct Expectation {
     salient: Vec<f32>,
 }
 
+#[derive(Clone)]
 struct Candidate {
     logits: Vec<f32>,
     /// For each judged cell.
@@ -55,18 +60,27 @@ impl Expectation {
             let point = [index % POINTS, index / POINTS].map(|at| (at + 1) as f32 / (POINTS + 1) as f32);
             // The first mask is for prompts that leave no doubt between part and whole.
             let [_, masks @ ..] = ask(&DecoderPrompt { bounds: None, points: vec![(point, true)] })?;
-            Ok(masks.map(|mask| self.judged(mask)))
+            Ok(masks.map(|mask| self.judged_as_subject(mask)))
         };
-        let candidates: Vec<_> = (0..POINTS * POINTS).into_par_iter().map(under_point).collect::<Result<_>>()?;
+        let is_inner = |at: usize| (1..POINTS - 1).contains(&at);
+        let points: Vec<_> = (0..POINTS * POINTS).filter(|at| is_inner(at % POINTS) || is_inner(at / POINTS)).collect();
+        let candidates: Vec<_> = points.into_par_iter().map(under_point).collect::<Result<_>>()?;
         let candidates = candidates.as_flattened();
         let first = best(candidates);
         let is_rival = |other: &Candidate| other.merit > RIVAL_SHARE * first.merit && overlap(first, other) < 0.5;
-        // Its own box often completes an object that one point gave only most of.
-        let boxed = ask(&DecoderPrompt { bounds: bounds(|cell| first.logits[cell] > 0.0), points: Vec::new() })?;
-        let boxed = boxed.map(|mask| self.judged(mask));
-        let chosen = best(boxed.iter().filter(|other| overlap(first, other) > 0.5).chain([first]));
+        // Its own box often completes an object that one point gave only most of, and a wider one what that cut off.
+        let mut chosen = first.clone();
+        for margin in BOX_MARGINS {
+            let bounds = bounds(|cell| chosen.logits[cell] > 0.0).map(|tight| widened(tight, margin));
+            let boxed = ask(&DecoderPrompt { bounds, points: Vec::new() })?.map(|mask| self.judged_as_subject(mask));
+            let better = best(boxed.iter().filter(|other| overlap(first, other) > 0.5).chain([&chosen]));
+            if better.merit <= chosen.merit {
+                break;
+            }
+            chosen = better.clone();
+        }
         let is_doubtful = chosen.stability < LEAST_STABILITY || candidates.iter().any(is_rival);
-        Ok(Found { logits: chosen.logits.clone(), is_doubtful })
+        Ok(Found { logits: chosen.logits, is_doubtful })
     }
 
     /// The logits of the one object that `cells` lie on.
@@ -79,6 +93,12 @@ impl Expectation {
             |candidate: &Candidate| candidate.merit * candidate.covered.iter().filter(|&&is| is).count().isqrt() as f32;
         let chosen = candidates.into_iter().max_by(|first, second| worth(first).total_cmp(&worth(second)));
         Ok(chosen.map(|chosen| chosen.logits).unwrap_or_default())
+    }
+
+    fn judged_as_subject(&self, mask: Mask) -> Candidate {
+        let weight = mask.confidence.powf(CONFIDENCE_POWER);
+        let candidate = self.judged(mask);
+        Candidate { merit: weight * candidate.merit, ..candidate }
     }
 
     /// A subject has a sure outline, lies in the middle, stands out, and keeps off the picture's top and sides.
@@ -98,6 +118,11 @@ impl Expectation {
             stability * (CENTRE_WEIGHT * soft_iou(&self.central) + soft_iou(&self.salient)) * free_border.powi(4);
         Candidate { logits, covered, stability, merit }
     }
+}
+
+fn widened(edges @ [left, top, right, bottom]: [f32; 4], margin: f32) -> [f32; 4] {
+    let outwards = [left - right, top - bottom, right - left, bottom - top];
+    std::array::from_fn(|side| (edges[side] + margin * outwards[side]).clamp(0.0, 1.0))
 }
 
 fn best<'a>(candidates: impl IntoIterator<Item = &'a Candidate>) -> &'a Candidate {

@@ -81,6 +81,11 @@ impl Decoder {
         })
     }
 
+    /// Adds what the first layer makes of the grid, which is the same for every prompt.
+    pub fn prepared(&self, tokens: Vec<f32>, details: [Vec<f32>; 2]) -> Encoding {
+        Encoding { first_projections: self.layers[0].projections(&tokens, &self.grid_positions), tokens, details }
+    }
+
     pub fn masks(&self, encoding: &Encoding, prompt: &DecoderPrompt) -> [Mask; MASKS] {
         let prompt_tokens = self.tokens_of(prompt);
         let (mut tokens, mut grid) = (prompt_tokens.clone(), encoding.tokens.clone());
@@ -89,10 +94,14 @@ impl Decoder {
             let placed = if index == 0 { tokens.clone() } else { sum(&tokens, &prompt_tokens) };
             let residual = if index == 0 { vec![0.0; tokens.len()] } else { tokens.clone() };
             tokens = layer.among_tokens.apply(residual, [&placed, &placed, &tokens]);
-            let placed_grid = sum(&grid, &self.grid_positions);
-            tokens = layer.tokens_to_grid.apply(tokens.clone(), [&sum(&tokens, &prompt_tokens), &placed_grid, &grid]);
+            let own = (index > 0).then(|| layer.projections(&grid, &self.grid_positions));
+            let [queries, keys, values] = own.as_ref().unwrap_or(&encoding.first_projections);
+            let asking = layer.tokens_to_grid.project(0, &sum(&tokens, &prompt_tokens));
+            tokens = layer.tokens_to_grid.apply_projected(tokens, [&asking, keys, values]);
             tokens = layer.perceptron_norm.apply(sum(&tokens, &layer.perceptron.apply(tokens.clone())));
-            grid = layer.grid_to_tokens.apply(grid, [&placed_grid, &sum(&tokens, &prompt_tokens), &tokens]);
+            let keys = layer.grid_to_tokens.project(1, &sum(&tokens, &prompt_tokens));
+            let values = layer.grid_to_tokens.project(2, &tokens);
+            grid = layer.grid_to_tokens.apply_projected(grid, [queries, &keys, &values]);
         }
         tokens = self
             .final_attention
@@ -161,6 +170,16 @@ impl Layer {
             grid_to_tokens: Attention::new(weights, &name, "cross_attn_image_to_token", "layer_norm4")?,
         })
     }
+
+    /// The grid's queries, keys and values.
+    fn projections(&self, grid: &[f32], positions: &[f32]) -> [Vec<f32>; 3] {
+        let placed = sum(grid, positions);
+        [
+            self.grid_to_tokens.project(0, &placed),
+            self.tokens_to_grid.project(1, &placed),
+            self.tokens_to_grid.project(2, grid),
+        ]
+    }
 }
 
 struct Attention {
@@ -177,10 +196,18 @@ impl Attention {
         Ok(Self { projections: [linear('q')?, linear('k')?, linear('v')?], output: linear('o')?, norm })
     }
 
+    fn project(&self, index: usize, input: &[f32]) -> Vec<f32> {
+        self.projections[index].apply(input)
+    }
+
     /// Adds the attention over `inputs`, which give the queries, keys and values, to `residual`, and normalises.
-    fn apply(&self, mut residual: Vec<f32>, inputs: [&[f32]; 3]) -> Vec<f32> {
-        let projected = [0, 1, 2].map(|index| self.projections[index].apply(inputs[index]));
-        let [queries, keys, values] = projected.each_ref().map(|tokens| matrix(tokens, self.output.inputs));
+    fn apply(&self, residual: Vec<f32>, inputs: [&[f32]; 3]) -> Vec<f32> {
+        let [queries, keys, values] = [0, 1, 2].map(|index| self.project(index, inputs[index]));
+        self.apply_projected(residual, [&queries, &keys, &values])
+    }
+
+    fn apply_projected(&self, mut residual: Vec<f32>, projected: [&[f32]; 3]) -> Vec<f32> {
+        let [queries, keys, values] = projected.map(|tokens| matrix(tokens, self.output.inputs));
         self.output.add_to(&attend(queries, keys, values, HEADS), &mut residual);
         self.norm.apply(residual)
     }

@@ -6,7 +6,7 @@ use rten_tensor::prelude::*;
 
 use super::layers::{Activation, BATCH, Linear, Norm, Perceptron, add, attend, matrix, product};
 use super::weights::Weights;
-use super::{CHANNELS, Encoding, GRID_SIDE, MASK_SIDE, PICTURE_SIDE};
+use super::{CHANNELS, GRID_SIDE, MASK_SIDE, PICTURE_SIDE};
 use crate::cancel::Cancel;
 use crate::error::Result;
 
@@ -52,7 +52,8 @@ impl Encoder {
         })
     }
 
-    pub fn encode(&self, picture: &[u8], cancel: &Cancel) -> Result<Encoding> {
+    /// The tokens and the details of an `Encoding`.
+    pub fn encode(&self, picture: &[u8], cancel: &Cancel) -> Result<(Vec<f32>, [Vec<f32>; 2])> {
         let (mut tokens, mut levels, mut done) = (self.first_tokens(picture), Vec::new(), 0);
         for (stage, blocks) in self.stages.iter().enumerate() {
             for block in blocks {
@@ -71,7 +72,7 @@ impl Encoder {
             add(token, &levels[3][above * CHANNELS..][..CHANNELS]);
         }
         self.absences.iter().for_each(|absence| add(&mut tokens, absence));
-        Ok(Encoding { tokens, details: [nested(&levels[1], 1), nested(&levels[0], 2)] })
+        Ok((tokens, [nested(&levels[1], 1), nested(&levels[0], 2)]))
     }
 
     /// A token for every fourth pixel, from the patch around it and its position.

@@ -35,6 +35,7 @@ pub struct Encoding {
     /// Detail at twice and at four times the grid's side, ordered so that what lies within one
     /// token is together.
     details: [Vec<f32>; 2],
+    first_projections: [Vec<f32>; 3],
 }
 
 impl Sam {
@@ -45,7 +46,8 @@ impl Sam {
 
     /// `picture` is 8-bit RGB, `PICTURE_SIDE` pixels each way.
     pub fn encode(&self, picture: &[u8], cancel: &Cancel) -> Result<Encoding> {
-        self.encoder.encode(picture, cancel)
+        let (tokens, details) = self.encoder.encode(picture, cancel)?;
+        Ok(self.decoder.prepared(tokens, details))
     }
 
     /// The model's one answer, and then three for a prompt that could mean a part or a whole.
