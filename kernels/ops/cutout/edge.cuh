@@ -1,6 +1,7 @@
 // Carrying labels to a finer level: a block cuts each tile of the edge in its shared memory.
 #pragma once
 #include "cutout/flow.cuh"
+#include "cutout/pull.cuh"
 
 const int WINDOW = 32, MARGIN = 4, TILE = WINDOW - 2 * MARGIN, NODES = WINDOW * WINDOW;
 const int ALL_VOTES = 16, UNARY_PER_VOTE = NAT / 8, COLOUR_UNARY = 4 * NAT, NOISE = 48, UNSEEN = 1200;
@@ -51,8 +52,8 @@ DEVICE int unary_at(Plane<Pixel> pixels, Plane<u8> votes, int x, int y) {
 
 // Gives an open pixel its arcs, and folds its sure neighbours into its terminal.
 DEVICE void build_node(const Graph& graph, int node, Plane<Pixel> pixels, Plane<u8> votes, int x, int y, int2 links,
-                       int typical) {
-    int unary = unary_at(pixels, votes, x, y);
+                       int typical, int pull) {
+    int unary = unary_at(pixels, votes, x, y) + pull;
 #pragma unroll
     for (int direction = 0; direction < 8; direction++) {
         int there_x = x + across(direction), there_y = y + down(direction), residual = 0;
@@ -70,7 +71,8 @@ DEVICE void build_node(const Graph& graph, int node, Plane<Pixel> pixels, Plane<
 }
 
 KERNEL __launch_bounds__(256)
-cut_tiles(Plane<u8> labels, Plane<Pixel> pixels, Plane<u8> votes, int straight, int diagonal) {
+cut_tiles(Plane<u8> labels, Plane<Pixel> pixels, Plane<u8> votes, Plane<float> pulls, float scale_x, float scale_y,
+          int straight, int diagonal) {
     __shared__ int residual[8 * NODES], excess[NODES], heights[NODES + 2 * (WINDOW + 1)], open_count, contrast;
     __shared__ u16 open[NODES];
     __shared__ u8 ways[NODES];
@@ -91,7 +93,8 @@ cut_tiles(Plane<u8> labels, Plane<Pixel> pixels, Plane<u8> votes, int straight, 
         int typical = contrast / (2 * max(open_count, FEWEST_AVERAGED)) + 1;
         for (int index = threadIdx.x; index < open_count; index += blockDim.x) {
             int node = open[index], x = left + node % WINDOW, y = top + node / WINDOW;
-            build_node(graph, node, pixels, votes, x, y, make_int2(straight, diagonal), typical);
+            int pull = pull_at(pulls, x, y, scale_x, scale_y).unary();
+            build_node(graph, node, pixels, votes, x, y, make_int2(straight, diagonal), typical, pull);
         }
         maximise_flow(graph, team);
     }

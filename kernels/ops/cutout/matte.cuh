@@ -2,9 +2,9 @@
 #pragma once
 #include "cutout/pairs.cuh"
 
-const float MISFIT_WEIGHT = 50.0f, LEAST_SPAN = 300.0f, MOST_TRUST = 128.0f, RIDGE = 2.0f, STRETCH = 1.06f;
+const float MISFIT_WEIGHT = 200.0f, LEAST_SPAN = 300.0f, MOST_TRUST = 48.0f, RIDGE = 2.0f, STRETCH = 1.06f;
 
-KERNEL guess_alpha(Band band, Plane<Pixel> layer, Plane<u8> trusts, const Pair* pairs) {
+KERNEL guess_alpha(Band band, Plane<Pixel> layer, Plane<u8> trusts, Plane<u8> nearby, const Pair* pairs) {
     if (thread_index() >= band.count) return;
     int2 place = band.places[thread_index()];
     Pixel pixel = layer.at(place.x, place.y);
@@ -12,7 +12,7 @@ KERNEL guess_alpha(Band band, Plane<Pixel> layer, Plane<u8> trusts, const Pair* 
     if (!pair.is_whole()) return;
     Mix mix = mix_of(pixel, pair);
     float trust = mix.span / (mix.span + MISFIT_WEIGHT * mix.misfit + LEAST_SPAN);
-    float share = fminf(trust * 2.0f, 1.0f);
+    float share = fminf(trust * 2.0f, 1.0f) * freedom(nearby.at(place.x, place.y));
     layer.at(place.x, place.y).channels[3] = rounded<u8>(share * (255.0f * mix.alpha) + (1.0f - share) * pixel[3]);
     trusts.at(place.x, place.y) = rounded<u8>(1.0f + MOST_TRUST * trust * trust);
 }
@@ -33,7 +33,8 @@ DEVICE float fit_at_origin(int total, const int (&sums)[4], const int (&products
     return mean[3] - mean[0] * ra / rr - green * ga / gg - blue * ba / bb;
 }
 
-KERNEL smooth_alpha(Band band, Plane<Pixel> layer, Plane<u8> trusts,  u8* alphas, Plane<u16> fine_alpha, int stride) {
+KERNEL smooth_alpha(Band band, Plane<Pixel> layer, Plane<u8> trusts, Plane<u8> nearby, u8* alphas,
+                    Plane<u16> fine_alpha, int stride) {
     if (thread_index() >= band.count) return;
     int2 place = band.places[thread_index()];
     Pixel own = layer.at(place.x, place.y);
@@ -53,7 +54,7 @@ KERNEL smooth_alpha(Band band, Plane<Pixel> layer, Plane<u8> trusts,  u8* alphas
             for (int row = 0; row < 3; row++) products[row][channel] += weighted * (pixel[row] - own[row]);
         }
     }
-    float alpha = own[3] + fit_at_origin(total, sums, products);
+    float alpha = own[3] + fit_at_origin(total, sums, products) * freedom(nearby.at(place.x, place.y));
     alpha = (alpha - 127.5f) * STRETCH + 127.5f;
     alphas[thread_index()] = rounded<u8>(alpha);
     if (fine_alpha.image.data) fine_alpha.at(place.x, place.y) = rounded<u16>(alpha * 257.0f);

@@ -59,7 +59,7 @@ KERNEL number_band(Plane<Pixel> pixels, Plane<u8> nearby, u32* slots, u32* count
     int x, y;
     if (!own_pixel(pixels.image, x, y)) return;
     int mark = pixels.at(x, y)[3];
-    bool is_unknown = (mark & HAIR) || (nearby.at(x, y) == MIXED && certainty(mark) == UNCERTAIN);
+    bool is_unknown = (mark & HAIR) || (is_mixed(nearby.at(x, y)) && certainty(mark) == UNCERTAIN);
     slots[thread_index()] = is_unknown ? atomicAdd(count, 1u) : SURE;
 }
 

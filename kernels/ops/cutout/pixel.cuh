@@ -4,7 +4,10 @@
 
 const int NAT = 64;
 const int KEEP = 1, REMOVE = 2, INSIDE = 4, OUTSIDE = 8, HAIR = 16;
-const int MIXED = 128;
+const int MIXED = 128, HOLD_STEPS = 64;
+
+DEVICE bool is_mixed(int nearby) { return nearby >= MIXED && nearby <= MIXED + HOLD_STEPS; }
+DEVICE float freedom(int nearby) { return is_mixed(nearby) ? (float)(MIXED + HOLD_STEPS - nearby) / HOLD_STEPS : 1.0f; }
 
 // Direction d ^ 4 is opposite to d, and odd ones are diagonal.
 DEVICE constexpr int across(int direction) { return direction % 4 == 2 ? 0 : direction > 2 && direction < 6 ? -1 : 1; }
@@ -35,6 +38,27 @@ template <class T> struct Plane {
     }
     DEVICE i64 index(int x, int y) const { return (i64)y * image.width + x; }
 };
+
+// The two entries of a coarser plane whose middles lie either side of a pixel's.
+struct Between {
+    int before, after;
+    float share;
+
+    DEVICE Between(int pixel, float scale, int length) {
+        float position = fmaxf((pixel + 0.5f) * scale - 0.5f, 0.0f);
+        before = min((int)position, length - 1), after = min(before + 1, length - 1), share = position - before;
+    }
+
+    DEVICE float mix(float from, float to) const { return from + (to - from) * share; }
+};
+
+// One of the `values` that each entry of a coarser plane has.
+DEVICE float interpolated(Plane<float> plane, Between columns, Between rows, int values, int index) {
+    auto in_column = [&](int column) {
+        return rows.mix(plane.at(column * values + index, rows.before), plane.at(column * values + index, rows.after));
+    };
+    return columns.mix(in_column(columns.before), in_column(columns.after));
+}
 
 enum Certainty { BACKGROUND, OBJECT, UNCERTAIN };
 

@@ -1,6 +1,6 @@
 // Deciding which pixels' alpha is solved, and what it is where their colours cannot tell.
 #pragma once
-#include "cutout/pixel.cuh"
+#include "cutout/pull.cuh"
 
 const int KEY_VALUES = 10;
 
@@ -8,26 +8,9 @@ struct Key {
     float backdrop[3], direction[3], tolerance, clear, opaque, weight;
 };
 
-struct Between {
-    int before, after;
-    float share;
-
-    DEVICE Between(int pixel, float scale, int length) {
-        float position = fmaxf((pixel + 0.5f) * scale - 0.5f, 0.0f);
-        before = min((int)position, length - 1), after = min(before + 1, length - 1), share = position - before;
-    }
-
-    DEVICE float mix(float from, float to) const { return from + (to - from) * share; }
-};
-
 DEVICE Key key_at(Plane<float> keys, int x, int y, float scale_x, float scale_y) {
     Between columns(x, scale_x, keys.image.width / KEY_VALUES), rows(y, scale_y, keys.image.height);
-    auto value = [&](int index) {
-        auto in_column = [&](int column) {
-            return rows.mix(keys.at(column * KEY_VALUES + index, rows.before), keys.at(column * KEY_VALUES + index, rows.after));
-        };
-        return columns.mix(in_column(columns.before), in_column(columns.after));
-    };
+    auto value = [&](int index) { return interpolated(keys, columns, rows, KEY_VALUES, index); };
     float weight = value(9);
     if (weight <= 0.5f) return {};
     return {{value(0), value(1), value(2)}, {value(3), value(4), value(5)}, value(6), value(7), value(8), weight};
@@ -35,15 +18,18 @@ DEVICE Key key_at(Plane<float> keys, int x, int y, float scale_x, float scale_y)
 
 // Absent `keys` have a null address.
 KERNEL draw_trimap(Plane<u8> labels, Plane<u8> nearby, Plane<Pixel> pixels, Plane<u8> blurred, float steepness,
-                   Plane<float> keys, float scale_x, float scale_y) {
+                   Plane<float> keys, float key_x, float key_y, Plane<float> pulls, float pull_x, float pull_y,
+                   float least_hold) {
     int x, y;
     if (!own_pixel(labels.image, x, y)) return;
     Pixel pixel = pixels.at(x, y);
     if ((pixel[3] & HAIR) || certainty(pixel[3]) != UNCERTAIN) return;
     u8 &label = labels.at(x, y), &state = nearby.at(x, y);
-    Key key = keys.image.data ? key_at(keys, x, y, scale_x, scale_y) : Key{};
+    Key key = keys.image.data ? key_at(keys, x, y, key_x, key_y) : Key{};
     if (key.weight <= 0.5f) {
-        if (state == MIXED) label = rounded<u8>((blurred.at(x, y) - 127.5f) * steepness + 127.5f);
+        if (state != MIXED) return;
+        label = rounded<u8>((blurred.at(x, y) - 127.5f) * steepness + 127.5f);
+        state += (int)(pull_at(pulls, x, y, pull_x, pull_y).hold(least_hold) * HOLD_STEPS);
         return;
     }
     float red = pixel[0] - key.backdrop[0], green = pixel[1] - key.backdrop[1], blue = pixel[2] - key.backdrop[2];

@@ -40,6 +40,12 @@ impl Frame {
         Self { area, rect, halvings: (scale as usize).ilog2() as usize, cells }
     }
 
+    /// The width and height of a square of `side` pixels, measured in cells.
+    pub fn in_cells(&self, side: usize) -> [f32; 2] {
+        let [width, height] = self.cells.map(|cells| (cells * side) as f32);
+        [width / self.area.width() as f32, height / self.area.height() as f32]
+    }
+
     /// The rectangle's left, top, right and bottom, measured in cells.
     pub fn rect_in_cells(&self) -> [f32; 4] {
         let across = |x: i32| (x - self.area.left) as f32 * self.cells[0] as f32 / self.area.width() as f32;

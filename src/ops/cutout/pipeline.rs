@@ -49,6 +49,7 @@ pub(super) trait Processor {
         pixels: &Self::Plane,
         rough: &Self::Plane,
         shift: u32,
+        pulls: Option<Pulls<Self::Plane>>,
         connectivity: Connectivity,
     ) -> Result<Self::Plane>;
 
@@ -66,7 +67,7 @@ pub(super) trait Processor {
     /// The layer whose alpha is `labels`.
     fn hard_layer(&self, pixels: Self::Plane, labels: &Self::Plane) -> Result<Self::Plane>;
 
-    /// The layer with alpha solved under hair marks and where `nearby` is `MIXED`, from the sure
+    /// The layer with alpha solved under hair marks and where `nearby` is mixed, from the sure
     /// colours within `reach`. It also fills `fine_alpha`, if there is one.
     fn soft_layer(
         &self,
@@ -105,6 +106,19 @@ pub(super) trait Processor {
 
 /// What `Morphology::Boundary` leaves where labels differ.
 pub const MIXED: u8 = 128;
+/// The trimap adds up to this much to `MIXED`, for how far alpha is held to its first guess.
+pub const HOLD_STEPS: u8 = 64;
+
+#[inline(always)]
+pub fn is_mixed(nearby: u8) -> bool {
+    (MIXED..=MIXED + HOLD_STEPS).contains(&nearby)
+}
+
+/// How far colour may move alpha from its first guess, from 0 to 1.
+#[inline(always)]
+pub fn freedom(nearby: u8) -> f32 {
+    if is_mixed(nearby) { f32::from(MIXED + HOLD_STEPS - nearby) / f32::from(HOLD_STEPS) } else { 1.0 }
+}
 
 #[derive(Clone, Copy)]
 pub enum Morphology {
@@ -113,6 +127,12 @@ pub enum Morphology {
     Boundary,
     /// By 1, 2, 1. A sample stands in for its neighbour beyond the border.
     Mean,
+}
+
+/// From `key::pulls`, and a pixel's width and height in its cells.
+pub struct Pulls<'a, Plane> {
+    pub plane: &'a Plane,
+    pub scale: [f32; 2],
 }
 
 /// What the outline's first guess at alpha is made from.
@@ -124,6 +144,9 @@ pub struct Outline<'a, Plane> {
     /// From `key::find`, and a pixel's width and height in its blocks.
     pub keys: Option<&'a Plane>,
     pub key_scale: [f32; 2],
+    /// Where the key does not hold, these hold alpha to the smooth edge. See `Pull::hold`.
+    pub pulls: Option<Pulls<'a, Plane>>,
+    pub least_hold: f32,
 }
 
 /// A wisp is a run of pixels that stand out from the mean around them, have the object's colours
@@ -209,10 +232,10 @@ impl Cutout {
         let samples = processor.download(&processor.sampled(&pyramid[0], frame.cells)?)?;
         let cells = Cells::new(&top, frame, connectivity);
         let model_prior = self.selection.prior.as_ref().map(|prior| ModelPrior::new(prior, &frame, self.input));
-        let Cut { labels: cell_labels, models, doubt } = coarse::cut(
+        let Cut { labels: cell_labels, is_corrected, models, doubt } = coarse::cut(
             &cells,
             &samples,
-            model_prior,
+            model_prior.as_ref(),
             processor.solver(&cells)?,
             &self.selection,
             unstroked,
@@ -221,9 +244,15 @@ impl Cutout {
         let rough = processor.upload(cells.enlarged(&cell_labels, top.shape()))?;
         report_progress(job, 0.2)?;
 
-        let mut labels = processor.refined(&pyramid[frame.halvings], &rough, 0, connectivity)?;
+        let hair = (edge == Edge::Soft || model_prior.is_some()).then(|| key::find(&samples, &cell_labels)).flatten();
+        let pulls =
+            model_prior.map(|prior| key::pulls(&samples, &cell_labels, &is_corrected, &prior.logits, hair.as_ref()));
+        let pulls = pulls.map(|pulls| processor.upload(pulls)).transpose()?;
+        let pulls_at = |level: usize| pulls.as_ref().map(|plane| Pulls { plane, scale: frame.in_cells(1 << level) });
+        let mut labels =
+            processor.refined(&pyramid[frame.halvings], &rough, 0, pulls_at(frame.halvings), connectivity)?;
         for level in (0..frame.halvings).rev() {
-            labels = processor.refined(&pyramid[level], &labels, 1, connectivity)?;
+            labels = processor.refined(&pyramid[level], &labels, 1, pulls_at(level), connectivity)?;
             report_progress(job, 0.2 + 0.15 / (level + 1) as f32)?;
         }
         let wisps = Wisps {
@@ -251,18 +280,17 @@ impl Cutout {
                 let [least, most] = if self.selection.prior.is_some() { GUIDED_BAND_RADII } else { BAND_RADII };
                 let radius = ((rect.size() * BAND_SHARE) as i32).clamp(least, most);
                 let mut nearby = morph(processor, &labels, radius, Morphology::Boundary)?;
-                let keys = key::find(&samples, &cell_labels).map(|keys| processor.upload(keys)).transpose()?;
-                let in_blocks = |cells: usize, pixels: usize| cells as f32 / (key::BLOCK * pixels) as f32;
+                let keys = hair.map(|hair| processor.upload(hair.keys)).transpose()?;
                 let smoothing = radius / 2 + 1;
                 let outline = Outline {
                     pixels: &pixels,
                     blurred: &morph(processor, &labels, smoothing, Morphology::Mean)?,
                     steepness: (smoothing + 1) as f32 / 2.0,
                     keys: keys.as_ref(),
-                    key_scale: [
-                        in_blocks(cells.width, frame.area.width()),
-                        in_blocks(cells.height, frame.area.height()),
-                    ],
+                    key_scale: frame.in_cells(1).map(|side| side / key::BLOCK as f32),
+                    pulls: pulls_at(0),
+                    // The narrowest band has no room for fur.
+                    least_hold: least as f32 / radius as f32,
                 };
                 processor.draw_trimap(&mut labels, &mut nearby, &outline)?;
                 processor.soft_layer(

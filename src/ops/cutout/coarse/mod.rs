@@ -79,6 +79,8 @@ pub struct Unstroked {
 pub struct Cut {
     /// For each cell: 255 on the object, and else 0 or `REMOVED`.
     pub labels: Vec<u8>,
+    /// For each cell, whether strokes have changed its side.
+    pub is_corrected: Vec<bool>,
     /// For single pixels.
     pub models: Models,
     pub doubt: Option<&'static str>,
@@ -122,7 +124,7 @@ impl Unstroked {
 pub(super) fn cut(
     cells: &Cells,
     samples: &Raster,
-    model_prior: Option<ModelPrior>,
+    model_prior: Option<&ModelPrior>,
     mut solver: impl Solver,
     &Selection { rounds, finds_subject, .. }: &Selection,
     known: &mut Option<Unstroked>,
@@ -131,9 +133,9 @@ pub(super) fn cut(
     // With no rectangle, keep strokes say which object is meant.
     let counted = INSIDE | OUTSIDE | if finds_subject { KEEP } else { 0 };
     let marks: Vec<u8> = cells.marks.iter().map(|mark| mark & counted).collect();
-    let model_doubt = model_prior.as_ref().is_some_and(|prior| prior.is_doubtful).then_some(UNSURE_SUBJECT);
+    let model_doubt = model_prior.is_some_and(|prior| prior.is_doubtful).then_some(UNSURE_SUBJECT);
     let (model_prior, stroked_prior) =
-        model_prior.map(|model_prior| (model_prior.unstroked, model_prior.stroked)).unzip();
+        model_prior.map(|model_prior| (model_prior.unstroked.clone(), &model_prior.stroked[..])).unzip();
     let made_for =
         Premises { frame: cells.frame, connectivity: cells.connectivity, rounds, finds_subject, marks, model_prior };
     let unstroked = match known.take().filter(|known| known.made_for == made_for) {
@@ -142,14 +144,15 @@ pub(super) fn cut(
     };
     let unstroked = known.insert(unstroked);
     let before = &unstroked.object;
-    let after = strokes::corrected(cells, &mut solver, unstroked, stroked_prior.as_deref(), rounds, cancel)?;
+    let after = strokes::corrected(cells, &mut solver, unstroked, stroked_prior, rounds, cancel)?;
     // The colours learnt without strokes serve where they can, so that a stroke changes no distant wisp.
     let models = pixel_models(cells, samples, &mut solver, if before.contains(&true) { before } else { &after })?;
     let label = |(&before, &after)| if after { 255 } else { REMOVED * u8::from(before) };
     // Whoever has drawn a stroke or a trimap has seen the picture.
     let is_unseen = cells.marks.iter().all(|mark| mark & (KEEP | REMOVE | INSIDE) == 0);
     let doubt = model_doubt.or(unstroked.doubt).or(is_cut_off(cells, &after).then_some(CUT_OFF)).filter(|_| is_unseen);
-    Ok(Cut { labels: before.iter().zip(&after).map(label).collect(), models, doubt })
+    let is_corrected = before.iter().zip(&after).map(|(before, after)| before != after).collect();
+    Ok(Cut { labels: before.iter().zip(&after).map(label).collect(), is_corrected, models, doubt })
 }
 
 fn is_cut_off(cells: &Cells, object: &[bool]) -> bool {

@@ -13,6 +13,8 @@ const HEAD_START: f32 = 0.5;
 pub struct ModelPrior {
     pub unstroked: Vec<i32>,
     pub stroked: Vec<i32>,
+    /// With the strokes.
+    pub logits: Vec<f32>,
     pub is_doubtful: bool,
 }
 
@@ -26,12 +28,10 @@ impl ModelPrior {
         let columns = centres(area.left, area.width(), width, picture.width);
         let rows = centres(area.top, area.height(), height, picture.height);
         let places = rows.flat_map(|y| columns.clone().map(move |x| [x, y]));
-        let [unstroked, stroked] = [false, true].map(|with_strokes| {
-            places
-                .clone()
-                .map(|place| ((prior.logit(place, with_strokes) + HEAD_START) * WEIGHT * NAT as f32) as i32)
-                .collect()
-        });
-        Self { unstroked, stroked, is_doubtful: prior.is_doubtful }
+        let [unstroked, logits]: [Vec<f32>; 2] =
+            [false, true].map(|with_strokes| places.clone().map(|place| prior.logit(place, with_strokes)).collect());
+        let unaries =
+            |logits: &[f32]| logits.iter().map(|logit| ((logit + HEAD_START) * WEIGHT * NAT as f32) as i32).collect();
+        Self { unstroked: unaries(&unstroked), stroked: unaries(&logits), logits, is_doubtful: prior.is_doubtful }
     }
 }

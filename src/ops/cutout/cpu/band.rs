@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::planes::{Grid, Pixel};
 use crate::ops::cutout::marks::{HAIR, certainty};
-use crate::ops::cutout::pipeline::MIXED;
+use crate::ops::cutout::pipeline::is_mixed;
 
 /// Thirty-two pixels of a row.
 #[derive(Clone, Copy, Default)]
@@ -21,7 +21,7 @@ pub struct Band {
 
 #[inline(always)]
 fn is_unknown(mark: u8, nearby: u8) -> bool {
-    (mark & HAIR != 0) | ((nearby == MIXED) & certainty(mark).is_none())
+    (mark & HAIR != 0) | (is_mixed(nearby) & certainty(mark).is_none())
 }
 
 impl Band {

@@ -10,7 +10,9 @@ use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::ops::cutout::Connectivity;
 use crate::ops::cutout::coarse::{DIRECTIONS, NAT};
+use crate::ops::cutout::key::Pull;
 use crate::ops::cutout::marks::certainty;
+use crate::ops::cutout::pipeline::Pulls;
 use crate::raster::Raster;
 
 const WINDOW: usize = 32;
@@ -32,11 +34,18 @@ const SAMPLE_DISTANCES: [i32; 2] = [3, 5];
 pub const LINKS: [[i32; 2]; 2] = [[8 * NAT, 0], [4 * NAT, 3 * NAT]];
 
 impl Cpu {
-    pub(super) fn refine(&self, pixels: &Raster, rough: &Raster, shift: u32, kind: Connectivity) -> Result<Raster> {
+    pub(super) fn refine(
+        &self,
+        pixels: &Raster,
+        rough: &Raster,
+        shift: u32,
+        pulls: Option<Pulls<Raster>>,
+        kind: Connectivity,
+    ) -> Result<Raster> {
         let (pixels, rough, mut votes) = (Grid::<Pixel>::of(pixels), Grid::of(rough), grey_like(pixels));
         self.fill_rows(&mut votes, |y, row| vote_row(pixels.row(y), rough, shift, y, row))?;
         let mut labels = grey_like(&votes);
-        let level = Level { pixels, votes: Grid::of(&votes), links: LINKS[kind as usize] };
+        let level = Level { pixels, votes: Grid::of(&votes), pulls: pulls.as_ref(), links: LINKS[kind as usize] };
         labels.bytes_mut().par_chunks_mut(TILE * pixels.width).enumerate().try_for_each_init(
             || Graph::new(WINDOW, WINDOW),
             |graph, (index, rows)| level.label_tiles(graph, index * TILE, rows, &self.cancel),
@@ -79,6 +88,7 @@ fn link(strength: i32, contrast: i32, typical: i32) -> i32 {
 struct Level<'a> {
     pixels: Grid<'a, Pixel>,
     votes: Grid<'a, u8>,
+    pulls: Option<&'a Pulls<'a, Raster>>,
     links: [i32; 2],
 }
 
@@ -117,7 +127,8 @@ impl Level<'_> {
         graph.clear();
         for &(x, y) in &open {
             let (node, own) = (graph.node((x - left) as usize, (y - top) as usize), self.pixels.at(x, y));
-            let mut unary = self.unary_at(x, y);
+            let pull = self.pulls.map_or(0, |pulls| Pull::at(pulls.plane, x as usize, y as usize, pulls.scale).unary());
+            let mut unary = self.unary_at(x, y) + pull;
             for (direction, [across, down]) in DIRECTIONS.into_iter().enumerate() {
                 let (x, y) = (x + across, y + down);
                 let Some(votes) = self.votes.get(x, y) else { continue };

@@ -9,6 +9,7 @@ use super::pairs::{Pair, gathered, is_whole, mix_of, shared};
 use super::planes::{Grid, Pixel};
 use crate::cpu::simd;
 use crate::error::Result;
+use crate::ops::cutout::pipeline::freedom;
 use crate::raster::{Raster, Sample};
 
 /// How far away the neighbours are whose pairs a pixel tries, pass by pass.
@@ -19,9 +20,9 @@ pub const STRIDES: [i32; 2] = [2, 1];
 /// A pair is half trusted when the squared distance between its colours is `LEAST_SPAN` and
 /// `MISFIT_WEIGHT` times the pixel's squared distance from their line.
 const LEAST_SPAN: f32 = 300.0;
-const MISFIT_WEIGHT: f32 = 50.0;
+const MISFIT_WEIGHT: f32 = 200.0;
 /// The weight of the best guess in a fit, where a sure pixel has 255.
-const MOST_TRUST: f32 = 128.0;
+const MOST_TRUST: f32 = 48.0;
 /// Changes of colour whose variance is under this are grain, and do not change alpha.
 const RIDGE: f32 = 2.0;
 /// Each fit is stretched about the middle, which clears the haze that grain leaves at either end.
@@ -64,7 +65,10 @@ impl Cpu {
             pairs = each_slot!(self, band, slot => shared(grid, &band, &pairs, slot, jump))?;
         }
         let own = |layer: Grid<Pixel>, slot: usize| layer.at(band.places[slot][0], band.places[slot][1]);
-        let guesses: Vec<Guess> = each_slot!(self, band, slot => first_guess(own(grid, slot), pairs[slot]))?;
+        let nearby = Grid::<u8>::of(nearby);
+        let free = |slot: usize| freedom(nearby.at(band.places[slot][0], band.places[slot][1]));
+        let guesses: Vec<Guess> =
+            each_slot!(self, band, slot => first_guess(own(grid, slot), pairs[slot], free(slot)))?;
 
         self.cancel.set_progress(0.75);
         labels.bytes_mut().fill(255);
@@ -74,7 +78,8 @@ impl Cpu {
         scatter(&mut layer, &band, guesses.iter().map(|guess| guess[0]), set_alpha);
         for stride in STRIDES {
             let (grid, trust) = (Grid::of(&layer), Grid::of(&trust));
-            let alphas: Vec<f32> = each_slot!(self, band, slot => smoothed(grid, trust, band.places[slot], stride))?;
+            let alphas: Vec<f32> =
+                each_slot!(self, band, slot => smoothed(grid, trust, band.places[slot], stride, free(slot)))?;
             if let Some(plane) = &mut fine_alpha {
                 scatter(plane, &band, alphas.iter(), |sample, alpha| *sample = u16::from_f32(alpha * 257.0));
             }
@@ -99,20 +104,20 @@ fn scatter<T: bytemuck::Pod, V>(
 
 /// The pair's alpha where the pair fits well and its colours are far apart, and else the cut's label.
 #[inline(always)]
-fn first_guess(pixel: Pixel, pair: Pair) -> Guess {
+fn first_guess(pixel: Pixel, pair: Pair, freedom: f32) -> Guess {
     if !is_whole(pair) {
         return [pixel[3], 255];
     }
     let mix = mix_of(pixel, pair);
     let trust = mix.span / (mix.span + MISFIT_WEIGHT * mix.misfit + LEAST_SPAN);
-    let share = (trust * 2.0).min(1.0);
+    let share = (trust * 2.0).min(1.0) * freedom;
     let alpha = share * (255.0 * mix.alpha) + (1.0 - share) * f32::from(pixel[3]);
     [u8::from_f32(alpha), u8::from_f32(1.0 + MOST_TRUST * trust * trust)]
 }
 
 /// Fits alpha to colour over 5×5 pixels `stride` apart, and reads the fit at the middle one.
 #[inline(always)]
-fn smoothed(layer: Grid<Pixel>, trust: Grid<u8>, [x, y]: [i32; 2], stride: i32) -> f32 {
+fn smoothed(layer: Grid<Pixel>, trust: Grid<u8>, [x, y]: [i32; 2], stride: i32, freedom: f32) -> f32 {
     let own = layer.at(x, y);
     let (mut total, mut sums, mut products) = (0, [0; 4], [[0; 4]; 3]);
     for down in -2..=2 {
@@ -128,7 +133,7 @@ fn smoothed(layer: Grid<Pixel>, trust: Grid<u8>, [x, y]: [i32; 2], stride: i32) 
             }
         }
     }
-    let alpha = f32::from(own[3]) + fit_at_origin(total, sums, products);
+    let alpha = f32::from(own[3]) + fit_at_origin(total, sums, products) * freedom;
     (alpha - 127.5) * STRETCH + 127.5
 }
 

@@ -19,7 +19,7 @@ pub use self::matte::{JUMPS, STRIDES};
 use super::Connectivity;
 use super::coarse::{Cells, Solver};
 use super::frame::Frame;
-use super::pipeline::{Layer, Morphology, Outline, Processor, Scene, Wisps};
+use super::pipeline::{Layer, Morphology, Outline, Processor, Pulls, Scene, Wisps};
 use super::view::View;
 use crate::cancel::Cancel;
 use crate::cpu::Level;
@@ -81,8 +81,15 @@ impl Processor for Cpu {
         Ok(solver::CpuSolver::new(cells, self.simd, self.cancel.clone()))
     }
 
-    fn refined(&self, pixels: &Raster, rough: &Raster, shift: u32, connectivity: Connectivity) -> Result<Raster> {
-        self.refine(pixels, rough, shift, connectivity)
+    fn refined(
+        &self,
+        pixels: &Raster,
+        rough: &Raster,
+        shift: u32,
+        pulls: Option<Pulls<Raster>>,
+        connectivity: Connectivity,
+    ) -> Result<Raster> {
+        self.refine(pixels, rough, shift, pulls, connectivity)
     }
 
     fn with_wisps(&self, mut labels: Raster, wisps: &Wisps<Raster>) -> Result<Raster> {

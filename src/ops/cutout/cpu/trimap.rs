@@ -5,9 +5,9 @@ use rayon::prelude::*;
 use super::Cpu;
 use super::planes::{Grid, Pixel};
 use crate::error::Result;
-use crate::ops::cutout::key::{KEY_VALUES, Key, between, mixed};
+use crate::ops::cutout::key::{KEY_VALUES, Key, Pull, between, mixed};
 use crate::ops::cutout::marks::{HAIR, certainty};
-use crate::ops::cutout::pipeline::{MIXED, Outline};
+use crate::ops::cutout::pipeline::{HOLD_STEPS, MIXED, Outline};
 use crate::raster::{Raster, Sample};
 
 impl Cpu {
@@ -34,6 +34,10 @@ impl Cpu {
                     [*label, *nearby] = keyed(&key, pixel, *label != 0, *nearby == MIXED);
                 } else if *nearby == MIXED {
                     *label = u8::from_f32((f32::from(blurred.row(y)[x]) - 127.5) * outline.steepness + 127.5);
+                    if let Some(pulls) = &outline.pulls {
+                        let hold = Pull::at(pulls.plane, x, y, pulls.scale).hold(outline.least_hold);
+                        *nearby += (hold * f32::from(HOLD_STEPS)) as u8;
+                    }
                 }
             }
             self.cancel.check()

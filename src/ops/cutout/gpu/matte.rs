@@ -40,7 +40,7 @@ impl Launcher {
         let (mut pairs, mut better) = (self.gpu.buffer::<u64>(count)?, self.gpu.buffer::<u64>(count)?);
         let alphas = self.gpu.buffer::<u8>(count)?;
         let band = Band { slots: slots.address(), places: places.address(), count: count as u64 };
-        let (layer, trusts) = (pixels.image(), labels.image());
+        let (layer, trusts, nearby) = (pixels.image(), labels.image(), nearby.image());
         // SAFETY: as above, and the other buffers have an entry for each slot that was given out.
         unsafe {
             self.for_each_pixel("list_band", pixels, &[&trusts, &band])?;
@@ -50,12 +50,12 @@ impl Launcher {
                 std::mem::swap(&mut pairs, &mut better);
             }
 
-            self.for_each("guess_alpha", count, &[&band, &layer, &trusts, &pairs.address()])?;
+            self.for_each("guess_alpha", count, &[&band, &layer, &trusts, &nearby, &pairs.address()])?;
             for stride in STRIDES {
                 self.for_each(
                     "smooth_alpha",
                     count,
-                    &[&band, &layer, &trusts, &alphas.address(), &fine_alpha, &stride],
+                    &[&band, &layer, &trusts, &nearby, &alphas.address(), &fine_alpha, &stride],
                 )?;
                 self.for_each("store_alpha", count, &[&band, &layer, &alphas.address()])?;
             }

@@ -7,8 +7,8 @@ use super::Connectivity;
 use super::coarse::{Cells, Solver};
 use super::cpu::{LINKS, TILE};
 use super::frame::Frame;
-use super::key::KEY_VALUES;
-use super::pipeline::{Layer, Morphology, Outline, Processor, Scene, Wisps};
+use super::key::{KEY_VALUES, PULL_VALUES};
+use super::pipeline::{Layer, Morphology, Outline, Processor, Pulls, Scene, Wisps};
 use super::view::{View, coverage_shape, outline_width};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -40,6 +40,14 @@ fn check_layer(layer: &Layer<DeviceRaster>) -> Result<()> {
         Shape { width: layer.area.width(), height: layer.area.height(), channels: Channels::Rgba, depth: Depth::U8 };
     layer.plane.check_shape(size)?;
     layer.fine_alpha.iter().try_for_each(|plane| plane.check_shape(grey(&layer.plane, Depth::U16)))
+}
+
+/// The plane and its scale, as the kernels take them.
+fn checked_pulls(pulls: Option<&Pulls<DeviceRaster>>) -> (Image, [f32; 2]) {
+    assert!(
+        pulls.map(|pulls| pulls.plane.shape()).is_none_or(|shape| shape.depth.is_float() && shape.width >= PULL_VALUES)
+    );
+    pulls.map_or((NO_IMAGE, [0.0; 2]), |pulls| (pulls.plane.image(), pulls.scale))
 }
 
 pub struct Launcher {
@@ -131,17 +139,22 @@ impl Processor for Launcher {
         pixels: &DeviceRaster,
         rough: &DeviceRaster,
         shift: u32,
+        pulls: Option<Pulls<DeviceRaster>>,
         connectivity: Connectivity,
     ) -> Result<DeviceRaster> {
         check_planes(pixels, &[])?;
         let (votes, labels) = (self.grey_like(pixels)?, self.grey_like(pixels)?);
         let tiles = LaunchConfig::new(pixels.shape().width.div_ceil(TILE) * pixels.shape().height.div_ceil(TILE), 256);
         let [straight, diagonal] = LINKS[connectivity as usize];
-        // SAFETY: all planes but `rough`, which is read clamped, have one size.
+        let (pulls, [across, down]) = checked_pulls(pulls.as_ref());
+        // SAFETY: all planes but `rough` and `pulls`, which are read clamped, have one size.
         unsafe {
             self.for_each_pixel("vote", &votes, &[&pixels.image(), &rough.image(), &shift])?;
             let cut = self.gpu.kernel(&MODULE, "cut_tiles")?;
-            cut.launch(tiles, &[&labels.image(), &pixels.image(), &votes.image(), &straight, &diagonal])?;
+            cut.launch(
+                tiles,
+                &[&labels.image(), &pixels.image(), &votes.image(), &pulls, &across, &down, &straight, &diagonal],
+            )?;
         }
         Ok(labels)
     }
@@ -181,6 +194,7 @@ impl Processor for Launcher {
         assert!(outline.keys.is_none_or(|keys| keys.shape().depth.is_float() && keys.shape().width >= KEY_VALUES));
         let keys = outline.keys.map_or(NO_IMAGE, DeviceRaster::image);
         let [across, down] = outline.key_scale;
+        let (pulls, pull_scale) = checked_pulls(outline.pulls.as_ref());
         let arguments: [&dyn Argument; _] = [
             &nearby.image(),
             &outline.pixels.image(),
@@ -189,8 +203,12 @@ impl Processor for Launcher {
             &keys,
             &across,
             &down,
+            &pulls,
+            &pull_scale[0],
+            &pull_scale[1],
+            &outline.least_hold,
         ];
-        // SAFETY: the planes have one size, but for the keys, which are read clamped.
+        // SAFETY: the planes have one size, but for the keys and the pulls, which are read clamped.
         unsafe { self.for_each_pixel("draw_trimap", labels, &arguments) }
     }
 

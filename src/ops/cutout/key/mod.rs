@@ -4,12 +4,16 @@
 //! discriminant between the two then says how much of a pixel is object. Where that keeps changing along the outline,
 //! there is hair, and the key says which pixels are sure and which are to be solved.
 
+mod discriminant;
 mod field;
+mod pull;
 
 use bytemuck::{Pod, Zeroable};
 
+use self::discriminant::{Discriminant, dot, moments};
 use self::field::Field;
 pub use self::field::{between, mixed};
+pub use self::pull::{PULL_VALUES, Pull, pulls};
 use super::coarse::REMOVED;
 use crate::imgproc::components::bounds_of;
 use crate::raster::{Channels, Raster};
@@ -22,8 +26,6 @@ const REACH_SHARE: f32 = 0.11;
 const ROUNDS: usize = 4;
 /// How many samples make a mean.
 const ENOUGH_SAMPLES: f32 = 24.0;
-/// Added to each channel's variance, in squared levels.
-const VARIANCE_FLOOR: f32 = 2.0;
 /// Within so many deviations a colour is the backdrop's.
 const CLEAR_DEVIATIONS: f32 = 3.0;
 /// The key holds where the backdrop deviates by less than the first share of the way to the object, and the two
@@ -70,23 +72,15 @@ impl Key {
 
     /// From the means of `moments` over each side.
     fn between(backdrop: [f32; 10], object: [f32; 10]) -> Self {
-        let ((backdrop, spread), (object, object_spread)) =
-            (mean_and_covariance(backdrop), mean_and_covariance(object));
-        let [a, b, c] = [0, 1, 2].map(|row| [0, 1, 2].map(|column| spread[row][column] + object_spread[row][column]));
-        let line = [0, 1, 2].map(|channel| object[channel] - backdrop[channel]);
-        // The adjugate serves for the inverse, since the scale is set afterwards.
-        let direction = [cross(b, c), cross(c, a), cross(a, b)].map(|row| dot(row, line));
-        let length = dot(direction, line);
-        let direction = direction.map(|part| part / length.max(1e-3));
-        let deviation = |spread: [[f32; 3]; 3]| dot(direction, spread.map(|row| dot(row, direction))).max(0.0).sqrt();
-        let (own, other) = (deviation(spread), deviation(object_spread));
+        let Discriminant { backdrop, variance, direction, deviations: [own, other], is_defined } =
+            Discriminant::between(backdrop, object);
         Self {
             backdrop,
             direction,
-            tolerance: CLEAR_DEVIATIONS * (spread[0][0] + spread[1][1] + spread[2][2]),
+            tolerance: CLEAR_DEVIATIONS * variance,
             clear: CLEAR_DEVIATIONS * own,
             opaque: (1.0 - other).max(0.6),
-            weight: f32::from(length > 1e-3 && own < MOST_DEVIATIONS[0] && own + other < MOST_DEVIATIONS[1]),
+            weight: f32::from(is_defined && own < MOST_DEVIATIONS[0] && own + other < MOST_DEVIATIONS[1]),
         }
     }
 }
@@ -101,8 +95,15 @@ struct Samples<'a> {
     reach: u8,
 }
 
-/// A `Key` for each block, as a plane of floats. `None` if there is no hair.
-pub fn find(samples: &Raster, labels: &[u8]) -> Option<Raster> {
+pub struct Hair {
+    /// A `Key` for each block, as a plane of floats.
+    pub keys: Raster,
+    /// How surely each block is within the hair's reach, whether or not the key holds there.
+    nearness: Field<1>,
+}
+
+/// `None` if there is no hair.
+pub fn find(samples: &Raster, labels: &[u8]) -> Option<Hair> {
     let size = samples.shape().size();
     let [left, top, right, bottom] = bounds_of((0..labels.len()).filter(|&cell| labels[cell] == 255), size[0])?;
     let reach = ((REACH_SHARE * (((right - left) * (bottom - top)) as f32).sqrt()) as u8).max(RING);
@@ -123,11 +124,13 @@ pub fn find(samples: &Raster, labels: &[u8]) -> Option<Raster> {
     for (key, [count, backdrop]) in keys.iter_mut().zip(seen.values) {
         key.weight *= f32::from(backdrop > LEAST_BACKDROP_SEEN * count);
     }
-    for ((key, [hair]), [count, distance, depth, removed]) in keys.iter_mut().zip(hair.values).zip(depths.values) {
+    for ((key, &[hair]), [count, distance, depth, removed]) in keys.iter_mut().zip(&hair.values).zip(depths.values) {
         key.weight *= hair * f32::from(distance < count && removed == 0.0);
         key.opaque = mixed([OPAQUE_SHARES[0]], [OPAQUE_SHARES[1]], (depth / count).min(1.0))[0];
     }
-    Some(Raster::from_samples::<f32>(KEY_VALUES * hair.width, hair.height, Channels::Grey, bytemuck::cast_slice(&keys)))
+    let keys =
+        Raster::from_samples::<f32>(KEY_VALUES * hair.width, hair.height, Channels::Grey, bytemuck::cast_slice(&keys));
+    Some(Hair { keys, nearness: hair })
 }
 
 impl Samples<'_> {
@@ -228,27 +231,4 @@ fn distances(labels: &[u8], width: usize) -> Vec<u8> {
         cells.reverse();
     }
     cells.into_iter().map(|(_, distance)| distance).collect()
-}
-
-/// 1, the channels, and their products.
-fn moments(pixel: [u8; 4]) -> [f32; 10] {
-    let [red, green, blue, _] = pixel.map(f32::from);
-    [1.0, red, green, blue, red * red, red * green, red * blue, green * green, green * blue, blue * blue]
-}
-
-fn mean_and_covariance([_, red, green, blue, rr, rg, rb, gg, gb, bb]: [f32; 10]) -> ([f32; 3], [[f32; 3]; 3]) {
-    let (mean, products) = ([red, green, blue], [[rr, rg, rb], [rg, gg, gb], [rb, gb, bb]]);
-    let entry = |row: usize, column: usize| {
-        products[row][column] - mean[row] * mean[column] + VARIANCE_FLOOR * f32::from(row == column)
-    };
-    (mean, [0, 1, 2].map(|row| [0, 1, 2].map(|column| entry(row, column))))
-}
-
-#[inline(always)]
-fn dot(first: [f32; 3], second: [f32; 3]) -> f32 {
-    first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
-}
-
-fn cross([a, b, c]: [f32; 3], [d, e, f]: [f32; 3]) -> [f32; 3] {
-    [b * f - c * e, c * d - a * f, a * e - b * d]
 }

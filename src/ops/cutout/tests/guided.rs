@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::error::Error;
-use crate::ops::testing::{assert_same, on_gpu};
+use crate::ops::testing::{affordable, assert_same, on_gpu};
 use crate::ops::{PRIOR_SIDE, Prior};
 
 const SIDE: usize = 768;
@@ -68,6 +68,45 @@ fn an_empty_map_or_a_flat_picture_is_nothing_to_cut() {
     let ((picture, [left, _]), flat) = (twins(), Raster::zeroed(twins().0.shape()));
     assert_eq!(attempt(&guided("", &|_, _| false, None), &picture), Err(Error::NothingToCut));
     assert_eq!(attempt(&guided("", &left, None), &flat), Err(Error::NothingToCut));
+}
+
+/// A dark, spotted disc with its shadow on a chequered cloth, and a map that knows its outline.
+fn beside_a_shadow(side: usize) -> (Step, Raster, impl Fn(usize, usize) -> f64) {
+    let radius = 0.3 * side as f64;
+    let outside = move |x, y| from_middle(side, x, y) - radius;
+    let picture = painted(side, side, |x, y| {
+        let pattern = |across: f64, down: f64| (x as f64 / across).sin() * (y as f64 / down).sin();
+        let light = (0.3 + outside(x, y) / 12.0).clamp(0.3, 1.0) * (0.6 + 0.52 * pattern(2.0, 2.0));
+        match outside(x, y) < 0.0 {
+            true => [60.0 + 40.0 * pattern(3.0, 4.0), 40.0 + 25.0 * pattern(3.0, 4.0), 20.0],
+            false => [200.0, 130.0, 70.0].map(|level| level * light),
+        }
+    });
+    let logit = |cell: usize| {
+        let place = |at: usize| (at as f64 + 0.5) * side as f64 / PRIOR_SIDE as f64 - 0.5 - side as f64 / 2.0;
+        1.5 * (radius - place(cell % PRIOR_SIDE).hypot(place(cell / PRIOR_SIDE))) as f32
+    };
+    let logits: Vec<f32> = (0..PRIOR_SIDE * PRIOR_SIDE).map(logit).collect();
+    let mut step = cutout("rect=0.1,0.1,0.8,0.8 show=mask guide=model", "");
+    step.prior = Some(Prior::new(0, [0.0, 0.0, 1.0, 1.0], &logits, None).into());
+    (step, picture, outside)
+}
+
+#[test]
+fn beside_a_shadow_the_edge_keeps_to_the_maps_outline() {
+    let (step, picture, outside) = beside_a_shadow(500);
+    let mask = attempt(&step, &picture).unwrap();
+    let is_wrong = |&(x, y): &(usize, usize)| {
+        let alpha = mask.sample(x, y, 0);
+        (outside(x, y) > 1.5 && alpha > 40) || (outside(x, y) < -1.5 && alpha < 215)
+    };
+    assert_eq!(places(&mask).filter(is_wrong).count(), 0);
+}
+
+#[test]
+fn the_kernels_keep_to_the_outline_alike() {
+    let (step, picture, _) = beside_a_shadow(affordable(48, 1500));
+    assert_same(&on_gpu(&step, &picture), &attempt(&step, &picture).unwrap(), "shadow");
 }
 
 #[test]

@@ -24,6 +24,19 @@ fn strands_keep_their_alpha_and_the_gaps_between_them_are_clear() {
     assert!(error / (hair.len() as f64) < 0.05, "{}", error / hair.len() as f64);
 }
 
+/// A purple flag on a red pole is nearly a mix of the pole and the backdrop, and yet it is opaque.
+#[test]
+fn a_part_of_another_colour_under_a_hair_mark_stays_mostly_opaque() {
+    let (pole, flag) = (block(40, 30, 60, 140), block(100, 60, 50, 60));
+    let picture = painted(200, 200, |x, y| match (pole(x, y), flag(x, y)) {
+        (true, _) => RED,
+        (_, true) => [150.0, 80.0, 95.0],
+        _ => BLUE,
+    });
+    let mask = attempt(&cutout("rect=20,15,160,170 show=mask", "hair 0.22 0.66,0.45"), &picture).unwrap();
+    assert!(mask.sample(125, 90, 0) > 200, "{}", mask.sample(125, 90, 0));
+}
+
 #[test]
 fn the_kernels_key_hair_alike() {
     let (step, picture) = (cutout("rect=30,30,340,340", ""), blended(SIDE, SIDE, head));
