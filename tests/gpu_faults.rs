@@ -40,8 +40,8 @@ fn every_fault_is_named_and_auto_finishes_on_the_cpu() {
     }
 
     // Slow enough on one thread for `auto` to try the GPU.
-    let slow = "blur in.pgm --sigma 250 --threads 1";
-    run(0, "", "blur in.pgm --sigma 250 -o cpu.pgm --backend cpu");
+    let slow = "median in.pgm --radius 12 --threads 1";
+    run(0, "", "median in.pgm --radius 12 -o cpu.pgm --backend cpu");
     for fault in ["memory", "context=46", "copy=4321"] {
         let (_, said) = run(0, fault, &format!("{slow} -o auto.pgm"));
         assert!(said.contains("the CPU took over") && folder.read("auto.pgm") == folder.read("cpu.pgm"), "{said}");
