@@ -13,7 +13,9 @@ const SLACKS: [f32; 4] = [0.03, 0.05, 0.08, 0.12];
 const COLOUR_WEIGHT: f32 = 0.75;
 /// What the squared gaps between a mask and the rectangle's sides cost. The limit leaves a small object its chance.
 const GAP_WEIGHT: f32 = 3.0;
-const MOST_GAP_COST: f32 = 0.7;
+const MOST_GAP_COST: f32 = 1.0;
+/// What it costs to hug the rectangle's sides and leave its middle empty, as the background around an object does.
+const RIM_WEIGHT: f32 = 6.0;
 /// An object whose box takes less than this share of the rectangle is asked about by its own box too.
 const SMALL_SHARE: f32 = 0.25;
 /// A second answer counts when its intersection over union with the first is above this.
@@ -35,14 +37,29 @@ pub fn search(
     let mut logits = greatest(answers.into_iter().flatten()).1;
     // The mask's own box fits better than any guess did.
     if let Some(own) = bounds_within(&logits, rect) {
-        let again = ask(&DecoderPrompt { bounds: Some(own), points: Vec::new() })?;
+        let whole = run_on(own, by_colour);
+        let again = ask(&DecoderPrompt { bounds: Some(whole), points: Vec::new() })?;
         let (agreement, second) =
             greatest(again.map(|mask| (overlap(&mask.logits, |cell| logits[cell] > 0.0, &inside), mask.logits)));
         if agreement > LEAST_AGREEMENT {
-            logits.iter_mut().zip(second).for_each(|(first, second)| *first = first.midpoint(second));
+            for (cell, (first, second)) in logits.iter_mut().zip(second).enumerate() {
+                let was_cut_off = is_within(whole, cell) && !is_within(own, cell);
+                *first = if was_cut_off { second } else { first.midpoint(second) };
+            }
         }
     }
     Ok(with_doubted_parts(logits, by_colour))
+}
+
+/// A box that was moved in cuts off an object that runs on past the picture's border. Colour shows where one does.
+fn run_on(own: [f32; 4], by_colour: &[bool]) -> [f32; 4] {
+    let Some(coloured) = bounds(|cell| by_colour[cell]) else { return own };
+    let runs_on = |side: usize| is_border(coloured[side]) && (own[side] - coloured[side]).abs() <= SLACKS[3];
+    std::array::from_fn(|side| if runs_on(side) { coloured[side] } else { own[side] })
+}
+
+fn is_border(edge: f32) -> bool {
+    [0.0, 1.0].contains(&edge)
 }
 
 fn greatest(answers: impl IntoIterator<Item = (f32, Vec<f32>)>) -> (f32, Vec<f32>) {
@@ -50,11 +67,9 @@ fn greatest(answers: impl IntoIterator<Item = (f32, Vec<f32>)>) -> (f32, Vec<f32
 }
 
 fn prompts(rect @ [left, top, right, bottom]: [f32; 4], by_colour: &[bool]) -> Vec<DecoderPrompt> {
-    let inwards = [right - left, bottom - top, left - right, top - bottom];
-    let [close, usual, loose, loosest] =
-        SLACKS.map(|slack| std::array::from_fn(|side| rect[side] + slack * inwards[side]));
+    let [close, usual, loose, loosest] = SLACKS.map(|slack| moved_in(rect, slack));
     // An object often runs on past the picture's border.
-    let close = std::array::from_fn(|side| if [0.0, 1.0].contains(&rect[side]) { rect[side] } else { close[side] });
+    let close = std::array::from_fn(|side| if is_border(rect[side]) { rect[side] } else { close[side] });
     let depths = depths(|cell| by_colour[cell]);
     let centre = best(0..CELLS, |cell| depths[cell]).map_or([left.midpoint(right), top.midpoint(bottom)], place);
     let corners = [[left, top], [left, bottom], [right, top], [right, bottom]].map(|corner| (corner, false));
@@ -67,6 +82,11 @@ fn prompts(rect @ [left, top, right, bottom]: [f32; 4], by_colour: &[bool]) -> V
         .collect()
 }
 
+fn moved_in(rect @ [left, top, right, bottom]: [f32; 4], slack: f32) -> [f32; 4] {
+    let inwards = [right - left, bottom - top, left - right, top - bottom];
+    std::array::from_fn(|side| rect[side] + slack * inwards[side])
+}
+
 fn merit(Mask { logits, confidence }: &Mask, rect: [f32; 4], inside: &[usize], by_colour: &[bool]) -> f32 {
     let above = |least: f32| inside.iter().filter(|&&cell| logits[cell] > least).count() as f32;
     let stability = above(1.0) / (above(-1.0) + 1.0);
@@ -74,7 +94,12 @@ fn merit(Mask { logits, confidence }: &Mask, rect: [f32; 4], inside: &[usize], b
         (0..4).map(|side| ((own[side] - rect[side]) / (rect[side % 2 + 2] - rect[side % 2])).powi(2)).sum()
     });
     let agreement = overlap(logits, |cell| by_colour[cell], inside);
-    confidence + stability + COLOUR_WEIGHT * agreement - (GAP_WEIGHT * gaps).min(MOST_GAP_COST)
+    let core = moved_in(rect, SLACKS[0]);
+    let rim: Vec<usize> = inside.iter().copied().filter(|&cell| !is_within(core, cell)).collect();
+    // A book covers the rim of a tight rectangle too, but leaves nothing empty.
+    let hollowness = share_taken(logits, &rim).powi(2) * (1.0 - share_taken(logits, inside));
+    let cost = (GAP_WEIGHT * gaps).min(MOST_GAP_COST) + RIM_WEIGHT * hollowness;
+    confidence + stability + COLOUR_WEIGHT * agreement - cost
 }
 
 fn bounds_within(logits: &[f32], rect: [f32; 4]) -> Option<[f32; 4]> {
@@ -86,6 +111,10 @@ fn overlap(logits: &[f32], is_other: impl Fn(usize) -> bool, cells: &[usize]) ->
     let both = cells.iter().filter(|&&cell| logits[cell] > 0.0 && is_other(cell)).count();
     let either = cells.iter().filter(|&&cell| logits[cell] > 0.0 || is_other(cell)).count();
     both as f32 / (either + 1) as f32
+}
+
+fn share_taken(logits: &[f32], cells: &[usize]) -> f32 {
+    overlap(logits, |_| true, cells)
 }
 
 /// The model wavers over whole parts, such as a plant's pot or a toy's flag. Colour settles those.
@@ -128,6 +157,27 @@ mod tests {
     fn a_small_object_beats_an_unsure_stretch_of_background() {
         let (stretch, small) = (block(RECT, 9.0), block([0.2, 0.2, 0.25, 0.25], 9.0));
         assert!(found([(&stretch, 0.7), (&small, 0.95)], &small) == taken(&small));
+    }
+
+    #[test]
+    fn an_object_beats_the_background_around_it_but_a_book_beats_its_label() {
+        let (middle, book) = (block([0.3, 0.3, 0.7, 0.7], 9.0), block(RECT, 9.0));
+        let around: Vec<f32> = book.iter().zip(&middle).map(|(book, middle)| book.min(-middle)).collect();
+        let nothing = vec![-9.0; CELLS];
+        assert!(found([(&around, 0.95), (&middle, 0.9)], &nothing) == taken(&middle));
+        assert!(found([(&book, 0.9), (&middle, 0.95)], &nothing) == taken(&book));
+    }
+
+    #[test]
+    fn an_object_that_runs_past_the_border_is_not_cut_off_by_a_box() {
+        let (rect, object) = ([0.1, 0.1, 1.0, 0.9], [0.2, 0.2, 1.0, 0.8]);
+        // This model takes all of the object that its box holds, and is surest of the least.
+        let ask = |prompt: &DecoderPrompt| {
+            let right = prompt.bounds.unwrap()[2];
+            Ok(std::array::from_fn(|_| Mask { logits: block([0.2, 0.2, right, 0.8], 9.0), confidence: -3.0 * right }))
+        };
+        let object = taken(&block(object, 9.0));
+        assert!(taken(&search(ask, rect, &object).unwrap()) == object);
     }
 
     #[test]
