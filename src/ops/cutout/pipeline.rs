@@ -231,7 +231,7 @@ impl Cutout {
         let top = processor.download(&pyramid[frame.halvings])?;
         let samples = processor.download(&processor.sampled(&pyramid[0], frame.cells)?)?;
         let cells = Cells::new(&top, frame, connectivity);
-        let model_prior = self.selection.prior.as_ref().map(|prior| ModelPrior::new(prior, &frame, self.input));
+        let model_prior = self.selection.prior.as_ref().map(|prior| ModelPrior::new(prior, &cells, self.input));
         let Cut { labels: cell_labels, is_corrected, models, doubt } = coarse::cut(
             &cells,
             &samples,
@@ -245,8 +245,8 @@ impl Cutout {
         report_progress(job, 0.2)?;
 
         let hair = (edge == Edge::Soft || model_prior.is_some()).then(|| key::find(&samples, &cell_labels)).flatten();
-        let pulls =
-            model_prior.map(|prior| key::pulls(&samples, &cell_labels, &is_corrected, &prior.logits, hair.as_ref()));
+        let pulls = model_prior
+            .map(|prior| key::pulls(&samples, &cell_labels, &cells.marks, &is_corrected, &prior.logits, hair.as_ref()));
         let pulls = pulls.map(|pulls| processor.upload(pulls)).transpose()?;
         let pulls_at = |level: usize| pulls.as_ref().map(|plane| Pulls { plane, scale: frame.in_cells(1 << level) });
         let mut labels =

@@ -1,12 +1,14 @@
 //! The model's logits as a unary term on each cell.
 
-use super::cells::NAT;
+use super::cells::{Cells, NAT};
 use crate::ops::Prior;
-use crate::ops::cutout::frame::Frame;
+use crate::ops::cutout::marks::{HAIR, INSIDE};
 use crate::raster::Shape;
 
 /// Natural units to a logit. Where the model is sure it outweighs any colour, and along its outline colour decides.
 const WEIGHT: f32 = 4.0;
+/// In a trimap's grey the model only breaks ties. The trimap has found the object, and the model fills the gaps in hair.
+const TRIMAP_WEIGHT: f32 = 0.1;
 /// In logits. A minimum cut rounds corners off, which this makes up for.
 const HEAD_START: f32 = 0.5;
 
@@ -19,8 +21,8 @@ pub struct ModelPrior {
 }
 
 impl ModelPrior {
-    pub fn new(prior: &Prior, frame: &Frame, picture: Shape) -> Self {
-        let (area, [width, height]) = (frame.area, frame.cells);
+    pub fn new(prior: &Prior, cells: &Cells, picture: Shape) -> Self {
+        let (area, [width, height]) = (cells.frame.area, cells.frame.cells);
         let centres = |start: i32, length: usize, cells: usize, side: usize| {
             (0..cells)
                 .map(move |cell| (start as f32 + (cell as f32 + 0.5) * length as f32 / cells as f32) / side as f32)
@@ -30,8 +32,12 @@ impl ModelPrior {
         let places = rows.flat_map(|y| columns.clone().map(move |x| [x, y]));
         let [unstroked, logits]: [Vec<f32>; 2] =
             [false, true].map(|with_strokes| places.clone().map(|place| prior.logit(place, with_strokes)).collect());
-        let unaries =
-            |logits: &[f32]| logits.iter().map(|logit| ((logit + HEAD_START) * WEIGHT * NAT as f32) as i32).collect();
+        let has_trimap = cells.marks.iter().any(|mark| mark & INSIDE != 0);
+        let unary = |(logit, mark): (&f32, &u8)| {
+            let weight = if has_trimap && mark & HAIR != 0 { TRIMAP_WEIGHT } else { WEIGHT };
+            ((logit + HEAD_START) * weight * NAT as f32) as i32
+        };
+        let unaries = |logits: &[f32]| logits.iter().zip(&cells.marks).map(unary).collect();
         Self { unstroked: unaries(&unstroked), stroked: unaries(&logits), logits, is_doubtful: prior.is_doubtful }
     }
 }

@@ -9,6 +9,7 @@ use super::discriminant::{Discriminant, moments};
 use super::field::{Field, between, mixed};
 use super::{BLOCK, ENOUGH_SAMPLES, Hair, distances};
 use crate::ops::cutout::coarse::NAT;
+use crate::ops::cutout::marks::HAIR;
 use crate::raster::{Channels, Raster};
 
 /// In cells from the outline: where each side's colours are sampled.
@@ -61,7 +62,14 @@ impl Pull {
 }
 
 /// A `Pull` for each cell, as a plane of floats.
-pub fn pulls(samples: &Raster, labels: &[u8], is_corrected: &[bool], logits: &[f32], hair: Option<&Hair>) -> Raster {
+pub fn pulls(
+    samples: &Raster,
+    labels: &[u8],
+    marks: &[u8],
+    is_corrected: &[bool],
+    logits: &[f32],
+    hair: Option<&Hair>,
+) -> Raster {
     let (size @ [width, height], pixels) = (samples.shape().size(), samples.bytes().as_chunks().0);
     let from_outline = distances(labels, width);
     let means = |side: bool| {
@@ -83,10 +91,12 @@ pub fn pulls(samples: &Raster, labels: &[u8], is_corrected: &[bool], logits: &[f
     let is_overruled = |cell: usize| {
         is_corrected[cell] && (labels[cell] == 255) != (logits[cell] > 0.0) && logits[cell].abs() > OVERRULED_LOGIT
     };
-    let is_free = near((0..labels.len()).map(is_overruled), width, OVERRULED_REACH);
+    let by_stroke = near((0..labels.len()).map(is_overruled), width, OVERRULED_REACH);
     let pulls = Field::from_fn(size, |x, y| {
         let cell = y * width + x;
-        [if is_free[cell] { 0.0 } else { strengths.at(x / BLOCK, y / BLOCK)[0] }, logits[cell]]
+        // A Hair stroke or a trimap's grey asks for strands, which the model's outline lacks.
+        let is_free = by_stroke[cell] || marks[cell] & HAIR != 0;
+        [if is_free { 0.0 } else { strengths.at(x / BLOCK, y / BLOCK)[0] }, logits[cell]]
     });
     // The model's logits have a fine chequered pattern, which would ripple the outline.
     let pulls = pulls.blurred(1);

@@ -64,6 +64,17 @@ fn colour_follows_a_stroke_that_the_map_ignores() {
 }
 
 #[test]
+fn in_a_trimaps_grey_a_gap_that_the_map_fills_is_opened() {
+    let (whole, gap) = (block(100, 200, 500, 330), block(480, 340, 120, 40));
+    let (sure, possible) = (block(120, 220, 330, 290), block(80, 180, 540, 370));
+    let level = |x, y| [0, 128, 255][usize::from(sure(x, y)) + usize::from(possible(x, y))];
+    let (mut step, _folder) = with_file("edge=hard show=mask guide=model", "trimap", [SIDE; 2], level);
+    step.prior = guided("", &whole, None).prior;
+    let object = |x, y| whole(x, y) && !gap(x, y);
+    assert_eq!(wrong_pixels(&attempt(&step, &scene(SIDE, SIDE, object)).unwrap(), object), 0);
+}
+
+#[test]
 fn an_empty_map_or_a_flat_picture_is_nothing_to_cut() {
     let ((picture, [left, _]), flat) = (twins(), Raster::zeroed(twins().0.shape()));
     assert_eq!(attempt(&guided("", &|_, _| false, None), &picture), Err(Error::NothingToCut));

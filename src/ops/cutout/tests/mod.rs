@@ -64,6 +64,21 @@ fn cutout(words: &str, strokes: &str) -> Step {
     step
 }
 
+/// A step whose parameter `name` is a grey file of `level` at each place.
+fn with_file(
+    words: &str,
+    name: &str,
+    [width, height]: [usize; 2],
+    level: impl Fn(usize, usize) -> u8,
+) -> (Step, tempfile::TempDir) {
+    let (mut step, folder) = (cutout(words, ""), tempfile::tempdir().unwrap());
+    let (path, mut bytes) = (folder.path().join("mask.pgm"), format!("P5\n{width} {height}\n255\n").into_bytes());
+    bytes.extend((0..width * height).map(|index| level(index % width, index / width)));
+    std::fs::write(&path, bytes).unwrap();
+    step.settings.set_text(name, path.to_str().unwrap()).unwrap();
+    (step, folder)
+}
+
 fn attempt(step: &Step, picture: &Raster) -> Result<Raster> {
     step.with_files(|path| Ok(crate::codec::load(path)?.picture.raster))?
         .plan(picture.shape())?

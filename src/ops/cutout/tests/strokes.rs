@@ -15,21 +15,6 @@ fn both(x: usize, y: usize) -> bool {
     left(x, y) || block(120, 30, 40, 40)(x, y)
 }
 
-/// A step whose parameter `name` is a grey file of `level` at each place.
-fn with_file(
-    words: &str,
-    name: &str,
-    [width, height]: [usize; 2],
-    level: impl Fn(usize, usize) -> u8,
-) -> (Step, tempfile::TempDir) {
-    let (mut step, folder) = (cutout(words, ""), tempfile::tempdir().unwrap());
-    let (path, mut bytes) = (folder.path().join("mask.pgm"), format!("P5\n{width} {height}\n255\n").into_bytes());
-    bytes.extend((0..width * height).map(|index| level(index % width, index / width)));
-    std::fs::write(&path, bytes).unwrap();
-    step.settings.set_text(name, path.to_str().unwrap()).unwrap();
-    (step, folder)
-}
-
 #[test]
 fn a_stroke_covers_what_lies_within_its_radius() {
     let picture = Shape { width: 100, height: 50, channels: Channels::Grey, depth: Depth::U8 };
