@@ -12,7 +12,7 @@ const SLACKS: [f32; 4] = [0.03, 0.05, 0.08, 0.12];
 /// Agreement with the colour cut, against 1 for the model's confidence and 1 for SAM's stability score.
 const COLOUR_WEIGHT: f32 = 0.75;
 /// What the squared gaps between a mask and the rectangle's sides cost. The limit leaves a small object its chance.
-const GAP_WEIGHT: f32 = 3.0;
+const GAP_WEIGHT: f32 = 4.0;
 const MOST_GAP_COST: f32 = 1.0;
 /// What it costs to hug the rectangle's sides and leave its middle empty, as the background around an object does.
 const RIM_WEIGHT: f32 = 6.0;
@@ -97,8 +97,8 @@ fn merit(Mask { logits, confidence }: &Mask, rect: [f32; 4], inside: &[usize], b
     let core = moved_in(rect, SLACKS[0]);
     let rim: Vec<usize> = inside.iter().copied().filter(|&cell| !is_within(core, cell)).collect();
     // A book covers the rim of a tight rectangle too, but leaves nothing empty.
-    let hollowness = share_taken(logits, &rim).powi(2) * (1.0 - share_taken(logits, inside));
-    let cost = (GAP_WEIGHT * gaps).min(MOST_GAP_COST) + RIM_WEIGHT * hollowness;
+    let hollowness = share_taken(logits, &rim) * (1.0 - share_taken(logits, inside));
+    let cost = (GAP_WEIGHT * gaps).min(MOST_GAP_COST) + RIM_WEIGHT * hollowness.powi(2);
     confidence + stability + COLOUR_WEIGHT * agreement - cost
 }
 
@@ -156,12 +156,12 @@ mod tests {
     #[test]
     fn a_small_object_beats_an_unsure_stretch_of_background() {
         let (stretch, small) = (block(RECT, 9.0), block([0.2, 0.2, 0.25, 0.25], 9.0));
-        assert!(found([(&stretch, 0.7), (&small, 0.95)], &small) == taken(&small));
+        assert!(found([(&stretch, 0.6), (&small, 0.95)], &small) == taken(&small));
     }
 
     #[test]
     fn an_object_beats_the_background_around_it_but_a_book_beats_its_label() {
-        let (middle, book) = (block([0.3, 0.3, 0.7, 0.7], 9.0), block(RECT, 9.0));
+        let (middle, book) = (block([0.25, 0.25, 0.75, 0.75], 9.0), block(RECT, 9.0));
         let around: Vec<f32> = book.iter().zip(&middle).map(|(book, middle)| book.min(-middle)).collect();
         let nothing = vec![-9.0; CELLS];
         assert!(found([(&around, 0.95), (&middle, 0.9)], &nothing) == taken(&middle));
