@@ -152,6 +152,10 @@ fn random_actions_never_panic_or_touch_another_file_and_end_as_a_fresh_run_does(
         if window.work().chain().links.len() > 4 || sizes.max() > Some(200_000) {
             window.cx().send(Edit::Remove(0));
         }
+        // So would a cutout on the simulator, which a stray click in a menu can still switch on.
+        if window.cx().compute.processors.is_simulating() {
+            window.cx().send(ComputeRequest::Simulate(false));
+        }
         if count % 250 == 0 {
             window.settle();
             window.cx().send(ComputeRequest::RunAgain);
