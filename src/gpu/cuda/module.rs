@@ -2,10 +2,11 @@
 
 use std::ffi::CString;
 use std::ptr::null;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::Card;
 use super::api::Handle;
+use crate::cpu::lock;
 use crate::error::{Error, Result};
 use crate::gpu::LaunchConfig;
 use crate::gpu::driver::{Function, LoadedModule};
@@ -14,6 +15,9 @@ use crate::gpu::driver::{Function, LoadedModule};
 const DEFAULT_SHARED_BYTES: usize = 48 << 10;
 /// A `CUfunction_attribute`.
 const MAX_DYNAMIC_SHARED_SIZE_BYTES: i32 = 8;
+
+/// That limit is the function's and not the launch's, so another thread could lower it just before a launch.
+static SHARED_LIMIT: Mutex<()> = Mutex::new(());
 
 pub struct CardModule {
     card: Arc<Card>,
@@ -71,9 +75,10 @@ impl Function for CardFunction {
         let shared = config.shared_bytes as u32;
         let pointers: Vec<_> = arguments.iter().map(|bytes| bytes.as_ptr()).collect();
         let list = pointers.as_ptr();
+        let limit = (config.shared_bytes > DEFAULT_SHARED_BYTES).then(|| lock(&SHARED_LIMIT));
         // SAFETY: the driver copies the arguments before it returns; the rest is the caller's promise.
         unsafe {
-            if config.shared_bytes > DEFAULT_SHARED_BYTES {
+            if limit.is_some() {
                 api.cuFuncSetAttribute(self.handle, MAX_DYNAMIC_SHARED_SIZE_BYTES, shared as i32)?;
             }
             match cooperative {
