@@ -66,6 +66,12 @@ impl Gpu {
         Self { has_tensor_cores: false, ..self.clone() }
     }
 
+    /// The simulator can run their kernels too, though slowly.
+    #[cfg(test)]
+    pub fn with_tensor_cores_if_possible(&self) -> Self {
+        Self { has_tensor_cores: self.has_tensor_cores || self.is_simulator(), ..self.clone() }
+    }
+
     pub fn is_simulator(&self) -> bool {
         self.machine().is_some()
     }

@@ -96,7 +96,7 @@ proptest! {
     #[test]
     fn the_kernels_agree((filter, input) in filters(affordable(70, 1500), affordable(20, 700))) {
         let expected = filter.run_cpu(&input, &Job::new(&Cancel::default())).unwrap();
-        for gpu in [gpu().clone(), gpu().without_tensor_cores()] {
+        for gpu in [gpu().with_tensor_cores_if_possible(), gpu().without_tensor_cores()] {
             let found = DeviceFilter::new(&filter, &gpu).unwrap().run(&gpu.upload(&input).unwrap()).unwrap();
             assert_same(&gpu.download(&found).unwrap(), &expected, &format!("tensor cores: {}", gpu.has_tensor_cores()));
         }

@@ -30,7 +30,7 @@ proptest! {
         let (result, per_level) = (on_cpu(&step, &input), f64::from(shape.depth.per_8_bit_level()));
         prop_assert_eq!((result.width(), result.height()), (grey.width, grey.height));
         let sums_error = if shape.depth == Depth::U8 { gain / 30.0 } else { per_level / 500.0 };
-assert_within(&result, 0.5 + sums_error, show, |x, y, channel| {
+        assert_within(&result, 0.5 + sums_error, show, |x, y, channel| {
             let difference: f64 = gain * (first.at(x, y) - second.at(x, y));
             let strength = difference.abs() / per_level;
             match show {

@@ -66,7 +66,12 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn access(&mut self, opcode: &mut Opcode, at: &Operand, count: usize) -> Result<(Access, Slot), Lacking> {
+    pub(super) fn access(
+        &mut self,
+        opcode: &mut Opcode,
+        at: &Operand,
+        count: usize,
+    ) -> Result<(Access, Slot), Lacking> {
         opcode.ignore(changes_nothing);
         let order = opcode.one_of(&["volatile", "relaxed", "acquire", "release", "acq_rel"]);
         self.fenced |= matches!(order, Some("acquire" | "release" | "acq_rel"));

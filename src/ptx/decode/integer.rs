@@ -131,7 +131,7 @@ fn part(word: Type, bits: u32) -> Width {
     if matches!(word, Type::Signed(_)) { Type::Signed(bits) } else { Type::Unsigned(bits) }.width()
 }
 
-fn dot_product<const PARTS: u32>(first: Type, second: Type, skipped: u32) -> Formula {
+pub fn dot_product<const PARTS: u32>(first: Type, second: Type, skipped: u32) -> Formula {
     let first = part(first, 32 / PARTS);
     let second = part(second, 8);
     vector(move |a, b, sum, _| {

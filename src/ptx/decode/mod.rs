@@ -9,6 +9,7 @@ mod integer;
 mod opcode;
 mod operands;
 mod slots;
+mod tensor;
 
 use std::collections::HashMap;
 
@@ -236,6 +237,9 @@ impl<'a> Decoder<'a> {
             "call" => self.call(operands)?,
             "bar" | "barrier" => self.barrier(opcode, operands, *source)?,
             "shfl" | "vote" | "match" | "redux" => self.collective(opcode, operands)?,
+            "mma" => self.matrix_product(opcode, operands)?,
+            "cp" => self.async_copy(opcode, operands)?,
+            "cvt" if words.iter().any(|word| word == "pack") => self.pack(opcode, operands)?,
             "ret" => self.emit(self.calls.last().map_or(Action::Exit, |(_, end)| Action::Branch(*end)), vec![], vec![]),
             "exit" => self.emit(Action::Exit, Vec::new(), Vec::new()),
             "trap" => self.emit(Action::Trap, Vec::new(), Vec::new()),
