@@ -300,7 +300,7 @@ mod tests {
         let prompt = steps[4].prompt(in_integers.shape()).unwrap().unwrap();
         assert_ne!(prompt.fingerprint(checksum(&in_integers)), FINGERPRINT);
         assert_eq!(resolver.resolve(&picture(1), &steps, &cancel).unwrap().steps[4].prior, steps[4].prior);
-        assert!(matches!(resolver.resolve(&picture(2), &steps, &cancel), Err(Error::Model(_))));
+        assert!(resolver.resolve(&picture(2), &steps, &cancel).is_err_and(|cause| cause.to_string().contains("model")));
     }
 
     #[test]
