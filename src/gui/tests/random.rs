@@ -38,34 +38,47 @@ impl Dice {
     }
 }
 
-fn act(window: &mut Window, dice: &mut Dice) {
+/// Each one's name, which may be empty, and its place.
+fn controls(window: &Window) -> Vec<(String, Rect)> {
+    let nodes = window.harness.query_all_by(|node| accessibility::is_input(node.role()));
+    nodes.map(|node| (node.accesskit_node().label().unwrap_or_default(), node.rect())).collect()
+}
+
+/// Returns the names of the controls that it may have pressed. It looks once the pointer has arrived, since a menu
+/// shows only a frame after its click, and a new size moves the toolbar's buttons.
+fn drag(window: &mut Window, points: &[Pos2]) -> Vec<String> {
+    window.send(Event::PointerMoved(points[0]));
+    let reach = window.harness.ctx.global_style().interaction.interact_radius;
+    let within_reach = controls(window).into_iter().filter(|(_, rect)| rect.expand(reach).contains(points[0]));
+    let names: Vec<_> = within_reach.map(|(name, _)| name).collect();
+    if names.iter().any(|name| LEFT_ALONE.contains(&name.as_str())) {
+        return Vec::new();
+    }
+    window.button(points[0], true);
+    points[1..].iter().for_each(|point| window.send(Event::PointerMoved(*point)));
+    window.button(points[points.len() - 1], false);
+    names
+}
+
+/// Returns the names of the controls that it may have pressed.
+fn act(window: &mut Window, dice: &mut Dice) -> Vec<String> {
     let pictures = window.app().viewer.free_area;
     let keys: Vec<_> = KEYS.split(' ').map(|name| Key::from_name(name).unwrap()).collect();
-    let drag = |window: &mut Window, points: &[Pos2]| {
-        window.hold(points);
-        window.button(points[points.len() - 1], false);
-    };
     match dice.below(20) {
         // Dialogs are left at once, so that no file is written by chance.
         _ if window.cx().is_modal => window.tap(Modifiers::NONE, Key::Escape),
         ..8 => {
-            let is_control = |node: &egui_kittest::kittest::AccessKitNode| accessibility::is_input(node.role());
-            let controls: Vec<_> = window
-                .harness
-                .query_all_by(is_control)
-                .map(|node| (node.accesskit_node().label(), node.rect()))
-                .collect();
-            let (label, rect) = controls[dice.below(controls.len())].clone();
-            if label.is_none_or(|label| !LEFT_ALONE.contains(&label.as_str())) {
-                drag(window, &[(); 2].map(|()| dice.point_in(rect))[..1 + usize::from(rect.width() > 200.0)]);
-            }
+            let controls = controls(window);
+            let (_, rect) = controls[dice.below(controls.len())];
+            return drag(window, &[(); 2].map(|()| dice.point_in(rect))[..1 + usize::from(rect.width() > 200.0)]);
         }
-        8..12 => drag(window, &[(); 3].map(|()| dice.point_in(pictures))),
+        8..12 => return drag(window, &[(); 3].map(|()| dice.point_in(pictures))),
         12..17 => window.tap(Modifiers::NONE, keys[dice.below(keys.len())]),
         17 => window.tap([CTRL, CTRL, CTRL_SHIFT][dice.below(3)], Key::Z),
         18 => window.send(Event::Zoom([0.3, 0.8, 1.3, 4.0][dice.below(4)])),
         _ => _ = window.harness.set_size(vec2(960.0 + dice.below(400) as f32, 560.0 + dice.below(240) as f32)),
     }
+    Vec::new()
 }
 
 /// Opens or saves something, and answers each question. Returns the file that it asked to have written.
@@ -127,10 +140,8 @@ fn random_actions_never_panic_or_touch_another_file_and_end_as_a_fresh_run_does(
             use_a_file(&mut window, &mut dice)
         } else {
             // The menu's "Save project" asks nothing of a picture that has one.
-            // The next picture may arrive while the menu is open.
-            let is_offered = window.harness.query_by_label("Save project").is_some();
-            act(&mut window, &mut dice);
-            project(&window).filter(|_| is_offered)
+            let may_have_saved = act(&mut window, &mut dice).iter().any(|name| name == "Save project");
+            project(&window).filter(|_| may_have_saved)
         };
         window.until(|window| window.app().files.activity() != Some(Activity::Saving));
         let now = files_in(window.folder.path());
@@ -152,10 +163,7 @@ fn random_actions_never_panic_or_touch_another_file_and_end_as_a_fresh_run_does(
         if window.work().chain().links.len() > 4 || sizes.max() > Some(200_000) {
             window.cx().send(Edit::Remove(0));
         }
-        // So would a cutout on the simulator, which a stray click in a menu can still switch on.
-        if window.cx().compute.processors.is_simulating() {
-            window.cx().send(ComputeRequest::Simulate(false));
-        }
+        assert!(!window.cx().compute.processors.is_simulating(), "after {count} actions");
         if count % 250 == 0 {
             window.settle();
             window.cx().send(ComputeRequest::RunAgain);
