@@ -300,7 +300,9 @@ mod tests {
         let prompt = steps[4].prompt(in_integers.shape()).unwrap().unwrap();
         assert_ne!(prompt.fingerprint(checksum(&in_integers)), FINGERPRINT);
         assert_eq!(resolver.resolve(&picture(1), &steps, &cancel).unwrap().steps[4].prior, steps[4].prior);
-        assert!(resolver.resolve(&picture(2), &steps, &cancel).is_err_and(|cause| cause.to_string().contains("model")));
+        let refusal = resolver.resolve(&picture(2), &steps, &cancel).err().unwrap();
+        assert!(refusal.to_string().contains("model"));
+        assert_eq!(matches!(refusal, Error::Model(_)), cfg!(feature = "model"));
     }
 
     #[test]

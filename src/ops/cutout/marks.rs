@@ -22,6 +22,10 @@ pub const HAIR: u8 = 16;
 /// is a rough outline, and only the edge that the cut finds in it is matted.
 const MOST_GREY_PER_WHITE: usize = 8;
 
+pub fn has_trimap(marks: &[u8]) -> bool {
+    marks.iter().any(|mark| mark & INSIDE != 0)
+}
+
 /// Whether a pixel is certainly object or certainly background. Strokes win over the rest, and a
 /// reduced pixel under both kinds of stroke is left to finer levels.
 #[inline(always)]

@@ -23,6 +23,10 @@ impl<'a> Opcode<'a> {
         self.one_of(&[word]).is_some()
     }
 
+    pub fn has_all(&mut self, words: &[&str]) -> bool {
+        words.iter().all(|word| self.has(word))
+    }
+
     pub fn one_of(&mut self, words: &[&str]) -> Option<&'a str> {
         self.take(|word| words.contains(&word).then_some(word))
     }

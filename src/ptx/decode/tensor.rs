@@ -14,9 +14,8 @@ impl Decoder<'_> {
     /// `mma` of bytes. Lane `4 * g + q` holds quarter `q` of rows `g` and `g + 8` of A and of column `g` of B, in two
     /// halves, and gets columns `2 * q` and `2 * q + 1` of those rows of the product.
     pub(super) fn matrix_product(&mut self, opcode: &mut Opcode, operands: &[Operand]) -> Result<(), Lacking> {
-        let is_known = ["sync", "aligned", "m16n8k32", "row", "col", "s32", "s32"].map(|word| opcode.has(word));
-        let (true, Some(a_type), Some(b_type), [to, a, b, sums]) =
-            (is_known == [true; 7], opcode.ty(), opcode.ty(), operands)
+        let is_known = opcode.has_all(&["sync", "aligned", "m16n8k32", "row", "col", "s32", "s32"]);
+        let (true, Some(a_type), Some(b_type), [to, a, b, sums]) = (is_known, opcode.ty(), opcode.ty(), operands)
         else {
             return Err(Lacking::Form);
         };
@@ -56,7 +55,7 @@ impl Decoder<'_> {
             return Ok(());
         }
         let (true, None, [to, from, Operand::Integer(16), size]) =
-            (["cg", "shared", "global"].map(|word| opcode.has(word)) == [true; 3], self.guard, operands)
+            (opcode.has_all(&["cg", "shared", "global"]), self.guard, operands)
         else {
             return Err(Lacking::Form);
         };
@@ -84,8 +83,7 @@ impl Decoder<'_> {
 
     /// `cvt.pack`: two saturated numbers, under what fits of a third operand.
     pub(super) fn pack(&mut self, opcode: &mut Opcode, operands: &[Operand]) -> Result<(), Lacking> {
-        let ty =
-            opcode.ty().filter(|ty| !ty.is_float() && ["pack", "sat", "s32"].map(|word| opcode.has(word)) == [true; 3]);
+        let ty = opcode.ty().filter(|ty| !ty.is_float() && opcode.has_all(&["pack", "sat", "s32"]));
         let (Some(ty), [to, from @ ..]) = (ty, operands) else { return Err(Lacking::Form) };
         if !matches!((ty.bits(), from.len(), opcode.has("b32")), (16, 2, false) | (8, 3, true)) {
             return Err(Lacking::Form);

@@ -32,7 +32,9 @@ pub fn search(
     by_colour: &[bool],
 ) -> Result<Vec<f32>> {
     let inside: Vec<usize> = (0..CELLS).filter(|&cell| is_within(rect, cell)).collect();
-    let judged = |prompt| Ok(ask(prompt)?.map(|mask| (merit(&mask, rect, &inside, by_colour), mask.logits)));
+    let core = moved_in(rect, SLACKS[0]);
+    let rim: Vec<usize> = inside.iter().copied().filter(|&cell| !is_within(core, cell)).collect();
+    let judged = |prompt| Ok(ask(prompt)?.map(|mask| (merit(&mask, rect, &inside, &rim, by_colour), mask.logits)));
     let answers: Vec<_> = prompts(rect, by_colour).par_iter().map(judged).collect::<Result<_>>()?;
     let mut logits = greatest(answers.into_iter().flatten()).1;
     // The mask's own box fits better than any guess did.
@@ -87,17 +89,21 @@ fn moved_in(rect @ [left, top, right, bottom]: [f32; 4], slack: f32) -> [f32; 4]
     std::array::from_fn(|side| rect[side] + slack * inwards[side])
 }
 
-fn merit(Mask { logits, confidence }: &Mask, rect: [f32; 4], inside: &[usize], by_colour: &[bool]) -> f32 {
+fn merit(
+    Mask { logits, confidence }: &Mask,
+    rect: [f32; 4],
+    inside: &[usize],
+    rim: &[usize],
+    by_colour: &[bool],
+) -> f32 {
     let above = |least: f32| inside.iter().filter(|&&cell| logits[cell] > least).count() as f32;
     let stability = above(1.0) / (above(-1.0) + 1.0);
     let gaps = bounds_within(logits, rect).map_or(f32::INFINITY, |own| {
         (0..4).map(|side| ((own[side] - rect[side]) / (rect[side % 2 + 2] - rect[side % 2])).powi(2)).sum()
     });
     let agreement = overlap(logits, |cell| by_colour[cell], inside);
-    let core = moved_in(rect, SLACKS[0]);
-    let rim: Vec<usize> = inside.iter().copied().filter(|&cell| !is_within(core, cell)).collect();
     // A book covers the rim of a tight rectangle too, but leaves nothing empty.
-    let hollowness = share_taken(logits, &rim) * (1.0 - share_taken(logits, inside));
+    let hollowness = share_taken(logits, rim) * (1.0 - share_taken(logits, inside));
     let cost = (GAP_WEIGHT * gaps).min(MOST_GAP_COST) + RIM_WEIGHT * hollowness.powi(2);
     confidence + stability + COLOUR_WEIGHT * agreement - cost
 }

@@ -18,7 +18,7 @@ pub use subject::saliency;
 
 use self::subject::{Barriers, seeded_pieces};
 use super::frame::Frame;
-use super::marks::{INSIDE, KEEP, OUTSIDE, REMOVE, certainty};
+use super::marks::{INSIDE, KEEP, OUTSIDE, REMOVE, certainty, has_trimap};
 use super::{Connectivity, Selection};
 use crate::cancel::Cancel;
 use crate::error::Result;
@@ -105,7 +105,7 @@ impl Unstroked {
             let prior = rectangle::of_rectangle(cells, &surroundings);
             let sides = surroundings.iter().map(|around| Some(!around)).collect();
             let object = rounds::Task { prior: &prior, ..task }.solve(solver, sides)?;
-            if marks.iter().any(|mark| mark & INSIDE != 0) || !barriers.has_missed(&object, &seeds) {
+            if has_trimap(marks) || !barriers.has_missed(&object, &seeds) {
                 let doubt = barriers.is_faint(&object).then_some(FAINT_OBJECT);
                 return Ok(Self { made_for, prior, object, doubt });
             }

@@ -2,7 +2,7 @@
 
 use super::cells::{Cells, NAT};
 use crate::ops::Prior;
-use crate::ops::cutout::marks::{HAIR, INSIDE};
+use crate::ops::cutout::marks::{HAIR, has_trimap};
 use crate::raster::Shape;
 
 /// Natural units to a logit. Where the model is sure it outweighs any colour, and along its outline colour decides.
@@ -32,7 +32,7 @@ impl ModelPrior {
         let places = rows.flat_map(|y| columns.clone().map(move |x| [x, y]));
         let [unstroked, logits]: [Vec<f32>; 2] =
             [false, true].map(|with_strokes| places.clone().map(|place| prior.logit(place, with_strokes)).collect());
-        let has_trimap = cells.marks.iter().any(|mark| mark & INSIDE != 0);
+        let has_trimap = has_trimap(&cells.marks);
         let unary = |(logit, mark): (&f32, &u8)| {
             let weight = if has_trimap && mark & HAIR != 0 { TRIMAP_WEIGHT } else { WEIGHT };
             ((logit + HEAD_START) * weight * NAT as f32) as i32
