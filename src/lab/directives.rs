@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::quantity::{Quantity, Side};
 use crate::codec::{Layout, parse_size};
 use crate::error::{Error, Result};
-use crate::gpu::Sampler;
+use crate::gpu::{Addressing, Sampler};
 use crate::ops::Step;
 
 const NAMES: [&str; 14] = [
@@ -157,7 +157,7 @@ impl Directives {
             "shared" => self.shared_bytes = Some(count("4096", 1 << 20)?),
             "texture" => {
                 let forms = "[nearest|linear] [clamp|wrap|mirror|border] [pixels|normalised] [floats|integers]";
-                self.sampler = Some(Sampler::from_words(&words).ok_or_else(|| wanted(forms))?);
+                self.sampler = Some(sampler(&words).ok_or_else(|| wanted(forms))?);
             }
             "slider" => self.sliders.push(slider(&words).ok_or_else(|| wanted("NAME MIN MAX DEFAULT"))?),
             "argument" => {
@@ -197,6 +197,22 @@ fn sides(text: &str) -> Option<[usize; 3]> {
         text.split(['x', 'X', '×']).map(|side| side.trim().parse().ok().filter(|side| (1..1 << 31).contains(side)));
     let sides = [parts.next()??, parts.next().unwrap_or(Some(1))?, parts.next().unwrap_or(Some(1))?];
     parts.next().is_none().then_some(sides)
+}
+
+fn sampler(words: &[&str]) -> Option<Sampler> {
+    words.iter().try_fold(Sampler::default(), |sampler, word| {
+        Some(match *word {
+            "nearest" => Sampler { nearest: true, ..sampler },
+            // The unit cannot filter integers.
+            "integers" => Sampler { nearest: true, integers: true, ..sampler },
+            "pixels" => Sampler { in_pixels: true, ..sampler },
+            "wrap" => Sampler { addressing: Addressing::Wrap, ..sampler },
+            "mirror" => Sampler { addressing: Addressing::Mirror, ..sampler },
+            "border" => Sampler { addressing: Addressing::Border, ..sampler },
+            "linear" | "clamp" | "normalised" | "normalized" | "floats" => sampler,
+            _ => return None,
+        })
+    })
 }
 
 fn slider(words: &[&str]) -> Option<Slider> {

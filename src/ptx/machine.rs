@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::checks::{Checks, Finding};
 use super::decode::decode;
-use super::memory::{Memory, Sampler, Texels, UNWRITTEN};
+use super::memory::{Memory, Sampler, Texels, UNWRITTEN, address};
 use super::program::Program;
 use super::run::{Launch, LaunchConfig, Limits, Ran};
 use super::survey::{Survey, Surveyor};
@@ -24,9 +24,8 @@ pub struct Machine {
     checks: Option<Checks>,
     /// The memory as it was before the last launch.
     snapshot: Memory,
-    /// The last launches with checks on, and how many bytes each one's snapshot added.
+    /// The last launches with checks on.
     history: Vec<Past>,
-    history_bytes: Vec<usize>,
     threads_run: u32,
     pub limits: Limits,
     /// What kernels have printed.
@@ -178,7 +177,7 @@ impl Machine {
                 let ran = checks.run(launch, &self.snapshot, first_thread)?;
                 let program = program.clone();
                 let before = self.snapshot.clone();
-                self.remember(Past { program, grid, parameters, before, first_thread }, added);
+                self.remember(Past { program, grid, parameters, before, first_thread, bytes: added });
                 ran
             }
         };
@@ -205,13 +204,11 @@ impl Machine {
         Ok(added)
     }
 
-    fn remember(&mut self, past: Past, bytes: usize) {
-        while !self.history.is_empty() && self.history_bytes.iter().sum::<usize>() + bytes > MOST_HISTORY {
-            self.history.remove(0);
-            self.history_bytes.remove(0);
-        }
+    fn remember(&mut self, past: Past) {
         self.history.push(past);
-        self.history_bytes.push(bytes);
+        while self.history.len() > 1 && self.history.iter().map(|past| past.bytes).sum::<usize>() > MOST_HISTORY {
+            self.history.remove(0);
+        }
     }
 
     /// Faults and advice, since the last call. Without checks there are none.
@@ -243,9 +240,10 @@ impl Machine {
 
     /// Who wrote these bytes, and from what. None if no thread did.
     pub fn trace(&self, addresses: impl Iterator<Item = u64>) -> Result<Option<Trace>> {
-        let wanted = addresses.map(|address| {
-            let (buffer, offset) = self.memory.span(address, 1)?;
-            Ok((buffer.writers.get(offset).map_or(0, |writer| writer.load(Relaxed)), offset as u32))
+        let wanted = addresses.map(|at| {
+            let (buffer, offset) = self.memory.span(at, 1)?;
+            let writer = buffer.writers.get(offset).map_or(0, |writer| writer.load(Relaxed));
+            Ok((writer, offset as u32, address::in_buffer(at).map_or(0, |(index, _)| index as u32)))
         });
         trace(&self.history, wanted.collect::<Result<_>>()?, &self.limits)
     }

@@ -1,4 +1,6 @@
 //! The parameters that a module's kernels declare, for checking a launch against.
+//!
+//! This reads the declarations alone, since a card runs PTX that the simulator's parser refuses.
 
 use std::collections::HashMap;
 

@@ -20,6 +20,8 @@ pub struct Past {
     pub parameters: Vec<u8>,
     pub before: Memory,
     pub first_thread: u32,
+    /// Of the buffers in `before` that no earlier launch shares.
+    pub bytes: usize,
 }
 
 impl Past {
@@ -49,15 +51,15 @@ pub struct Trace {
     pub reads: BTreeSet<u64>,
 }
 
-/// `wanted` has the writer and the offset of each byte. None if no thread wrote the first.
-pub fn trace(history: &[Past], mut wanted: BTreeSet<(u32, u32)>, limits: &Limits) -> Result<Option<Trace>> {
+/// `wanted` has the writer, the offset and the buffer of each byte. None if no thread wrote the first.
+pub fn trace(history: &[Past], mut wanted: BTreeSet<(u32, u32, u32)>, limits: &Limits) -> Result<Option<Trace>> {
     let mut trace = None;
     for past in history.iter().rev() {
-        let mut blocks: BTreeMap<u64, Vec<(usize, u32)>> = BTreeMap::new();
-        for (thread, offset) in wanted.split_off(&(past.first_thread, 0)) {
+        let mut blocks: BTreeMap<u64, Vec<(usize, u32, u32)>> = BTreeMap::new();
+        for (thread, offset, buffer) in wanted.split_off(&(past.first_thread, 0, 0)) {
             past.find(thread)
                 .into_iter()
-                .for_each(|(block, thread)| blocks.entry(block).or_default().push((thread, offset)));
+                .for_each(|(block, thread)| blocks.entry(block).or_default().push((thread, offset, buffer)));
         }
         if blocks.is_empty() {
             continue;
@@ -76,7 +78,7 @@ pub fn trace(history: &[Past], mut wanted: BTreeSet<(u32, u32)>, limits: &Limits
             if tracer.nodes.len() == MOST_NODES {
                 return Err(Error::invalid(format!("one block of `{}` does too much to be traced", past.program.name)));
             }
-            let stores: Vec<_> = bytes.iter().filter_map(|byte| Some((byte.0, *tracer.stores.get(byte)?))).collect();
+            let stores: Vec<_> = bytes.iter().filter_map(|byte| Some((byte.0, tracer.store(*byte)?))).collect();
             let Some(&(thread, (at, _))) = stores.first() else { continue };
             let trace = trace.get_or_insert_with(|| Trace {
                 kernel: past.program.name.clone(),
@@ -93,7 +95,7 @@ pub fn trace(history: &[Past], mut wanted: BTreeSet<(u32, u32)>, limits: &Limits
                     .map_or(0, |buffer| buffer.writers[offset as usize].load(Relaxed))
                 {
                     0 => trace.reads.insert(address::of_buffer(buffer as usize) + u64::from(offset)),
-                    writer => wanted.insert((writer, offset)),
+                    writer => wanted.insert((writer, offset, buffer)),
                 };
             }
         }
@@ -118,14 +120,20 @@ struct Tracer<'a> {
     /// That of the address or the coordinates of the access under way.
     addresses: [Ancestry; WARP],
     bytes: HashMap<Place, Ancestry>,
-    /// By thread and offset, the instruction and the value of stores to global memory.
-    stores: HashMap<(usize, u32), (usize, Ancestry)>,
+    /// By thread, offset and buffer, the instruction and the value of stores to global memory.
+    stores: BTreeMap<(usize, u32, u32), (usize, Ancestry)>,
 }
 
 impl<'a> Tracer<'a> {
     fn new(program: &'a Program) -> Self {
         let (bytes, stores) = Default::default();
         Self { program, nodes: vec![Node::Both(0, 0)], registers: Vec::new(), addresses: [0; WARP], bytes, stores }
+    }
+
+    /// In another buffer if need be, since the host may have copied it.
+    fn store(&self, byte @ (thread, offset, _): (usize, u32, u32)) -> Option<(usize, Ancestry)> {
+        let mut anywhere = self.stores.range((thread, offset, 0)..=(thread, offset, u32::MAX)).map(|(_, store)| store);
+        self.stores.get(&byte).or(anywhere.next()).copied()
     }
 
     fn add(&mut self, node: Node) -> Ancestry {
@@ -181,7 +189,7 @@ impl Observer for Tracer<'_> {
         }
     }
 
-    fn exchange(&mut self, step: &Step, value: Slot, sources: &[Mask; WARP], _: bool) {
+    fn exchange(&mut self, step: &Step, value: Slot, sources: &[Mask; WARP]) {
         let values = self.registers[step.file][value];
         self.define(step);
         for lane in lanes(step.active) {
@@ -219,8 +227,8 @@ impl Observer for Tracer<'_> {
         }
         for place in (0..bytes).map(|byte| place.plus(byte)) {
             self.bytes.insert(place, ancestry);
-            if let Place::Global(_, offset) = place {
-                self.stores.insert((step.thread(lane), offset), (step.at, ancestry));
+            if let Place::Global(buffer, offset) = place {
+                self.stores.insert((step.thread(lane), offset, buffer), (step.at, ancestry));
             }
         }
     }

@@ -58,8 +58,37 @@ fn each_fault_is_named_with_its_line() {
 }
 
 #[test]
+fn a_fault_shows_whatever_the_values_and_the_order() {
+    let both = "ld.shared.u32 %r5, [%r1]; min.u32 %r4, %r4, %r5;";
+    assert_eq!(faults(&[&format!("{READ}{both}"), OUTPUT]), [("uninitialised", 0)]);
+    let vote = "setp.ne.u32 %p1, %r4, 0; vote.sync.ballot.b32 %r4, %p1, -1;";
+    assert_eq!(faults(&[READ, vote, OUTPUT]), [("uninitialised", 0)]);
+    let [by_one_warp, by_all] = ["@!%p1 st.shared.u32 [tile], 5;", "ld.shared.u32 %r4, [tile];"];
+    assert_eq!(faults(&[UPPER_HALF, by_one_warp, by_all, OUTPUT]), [("race", 2)]);
+    let cleared = "st.shared.u32 [tile], 0; bar.sync 0;";
+    for first in
+        ["setp.eq.u32 %p1, %r0, 0; setp.eq.u32 %p2, %r0, 63;", "setp.eq.u32 %p2, %r0, 0; setp.eq.u32 %p1, %r0, 63;"]
+    {
+        assert_eq!(
+            faults(&[cleared, first, "@%p1 st.shared.u32 [tile], 0; @%p2 st.shared.u32 [tile], 9;"]),
+            [("race", 2)]
+        );
+    }
+}
+
+#[test]
+fn a_line_is_named_in_a_file_of_any_name() {
+    for (written, name) in [(r"C:\\cuda\\include\\a.cu", r"C:\cuda\include\a.cu"), (r"\303\274bung.cu", "übung.cu")] {
+        let ptx = kernel_around(".loc 1 7 1\nld.global.u32 %r4, [%d8+2];") + &format!("\n.file 1 \"{written}\"");
+        let gpu = simulator();
+        run(&gpu, &ptx, LaunchConfig::new(1, 1), &[7]).unwrap();
+        assert_eq!(gpu.machine().unwrap().take_findings()[0].position.to_string(), format!("line 7 of {name}"));
+    }
+}
+
+#[test]
 fn what_only_looks_like_a_fault_is_none() {
-    let right: [&[&str]; 7] = [
+    let right: [&[&str]; 8] = [
         &[WRITE, "bar.sync 0;", READ, OUTPUT],
         &[WRITE, UPPER_HALF, "@%p1 ret;", "bar.sync 0;", READ, OUTPUT],
         &["st.shared.u32 [tile], 5; ld.shared.u32 %r4, [tile]; st.global.u32 [%d9], %r4;"],
@@ -67,6 +96,11 @@ fn what_only_looks_like_a_fault_is_none() {
         &[READ, "shl.b32 %r4, %r4, 8; or.b32 %r4, %r4, 9; and.b32 %r4, %r4, 255;", OUTPUT],
         &[READ, "setp.lt.u32 %p1, %r0, 64; selp.u32 %r4, 1, %r4, %p1;", OUTPUT],
         &["atom.global.add.u32 %r4, [%d8], 1;", OUTPUT],
+        &[
+            "setp.eq.u32 %p1, %r0, 0; @%p1 st.shared.u32 [tile], 5;",
+            "ld.shared.u32 %r4, [tile]; selp.u32 %r4, %r4, 1, %p1;",
+            OUTPUT,
+        ],
     ];
     right.into_iter().for_each(|lines| assert_eq!(faults(lines), [], "{lines:?}"));
 }

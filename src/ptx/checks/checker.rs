@@ -1,5 +1,6 @@
 //! The observer that applies every check to one worker's blocks.
 
+use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::advice::Costs;
@@ -9,7 +10,7 @@ use super::undefined::Shadows;
 use super::{Context, Usage};
 use crate::error::Result;
 use crate::ptx::memory::{DEFINED, Origin, Place, UNWRITTEN};
-use crate::ptx::program::{Access, Action, Formula, Lanes, Mask, Slot, WARP, lanes};
+use crate::ptx::program::{Access, Action, Collective, Formula, Lanes, Mask, Slot, Vote, WARP, lanes};
 use crate::ptx::run::{Fault, Observer, Registers, Step};
 
 /// About so many blocks of a launch are measured for advice.
@@ -33,6 +34,10 @@ pub struct Checker<'a> {
     shared_uses: Vec<Option<usize>>,
     /// Whether the access under way is volatile or atomic.
     strong: bool,
+    /// Whether it loads one address for all lanes. The compiler makes such a load in threads that do not use it too.
+    may_be_needless: bool,
+    /// The races of such loads, by site. Their values count as undefined, and the race is a finding once one is used.
+    suspected: HashMap<Origin, Race>,
 }
 
 impl<'a> Checker<'a> {
@@ -55,6 +60,8 @@ impl<'a> Checker<'a> {
             global_records,
             shared_uses: vec![None; grid.block_size().next_multiple_of(WARP)],
             strong: false,
+            may_be_needless: false,
+            suspected: HashMap::new(),
         }
     }
 
@@ -78,10 +85,12 @@ impl<'a> Checker<'a> {
             let (undefined, origin) = self.shadows[step.file].get(slot, lane);
             let here = self.context.site_of[step.at];
             let line = self.line(here);
-            if undefined & bits != 0 && origin == UNWRITTEN {
+            if undefined & bits == 0 || self.confirms_race(origin, step.thread(lane)) {
+                continue;
+            } else if origin == UNWRITTEN {
                 let text = || format!("A variable that was never given a value {purpose} on this line.");
                 self.find(Kind::Uninitialised, here, step.thread(lane), text);
-            } else if undefined & bits != 0 {
+            } else {
                 let text = || super::unwritten_text(&format!("{purpose} on line {line}"));
                 self.find(Kind::Uninitialised, origin, step.thread(lane), text);
             }
@@ -118,9 +127,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// `changed` is None for a read.
+    /// `changed` is None for a read. Says whether what was read is suspect.
     #[inline(always)]
-    fn touch(&mut self, step: &Step, lane: usize, place: Place, bytes: usize, changed: Option<bool>) {
+    fn touch(&mut self, step: &Step, lane: usize, place: Place, bytes: usize, changed: Option<bool>) -> bool {
         let (records, offset, granule, shared) = match place {
             Place::Shared(offset) => {
                 self.shared_uses[step.thread(lane)] = Some(step.at);
@@ -131,10 +140,10 @@ impl<'a> Checker<'a> {
                 usage.note(if changed.is_some() { Usage::WRITTEN } else { Usage::READ } | bytes as u8);
                 match self.global_records.get_mut(buffer as usize).filter(|records| !records.is_empty()) {
                     Some(records) => (records, offset as usize, self.context.granules[buffer as usize], false),
-                    None => return,
+                    None => return false,
                 }
             }
-            _ => return,
+            _ => return false,
         };
         let now = self.clock.touch(step.thread(lane), self.context.site_of[step.at], self.strong);
         let mut race = None;
@@ -144,38 +153,48 @@ impl<'a> Checker<'a> {
                 None => self.clock.read(record, now, shared),
             });
         }
-        if let Some(race) = race {
-            self.race(step, lane, &race, changed.is_some(), shared);
+        let Some(race) = race else { return false };
+        let is_suspect = shared && self.may_be_needless;
+        if is_suspect {
+            self.suspected.insert(now.site, race);
+        } else {
+            self.race(now.site, step.thread(lane), race, changed.is_some(), shared);
         }
+        is_suspect
+    }
+
+    /// For a thread that uses an undefined value. Says whether that came from a race.
+    fn confirms_race(&mut self, origin: Origin, thread: usize) -> bool {
+        self.suspected.get(&origin).copied().map(|race| self.race(origin, thread, race, false, true)).is_some()
     }
 
     /// It is laid on the line that reads, or where both write, on the later one.
     #[cold]
-    fn race(&mut self, step: &Step, lane: usize, Race { other, other_wrote }: &Race, writes: bool, shared: bool) {
-        let here = self.context.site_of[step.at];
+    fn race(&mut self, here: Origin, thread: usize, Race { other, other_wrote }: Race, writes: bool, shared: bool) {
         let grid = self.context.launch.grid;
         let in_block = other
-            .thread
-            .checked_sub(self.first_thread)
+            .thread()
+            .and_then(|thread| thread.checked_sub(self.first_thread))
             .map(|thread| thread as usize)
             .filter(|thread| *thread < grid.block_size());
         let (site, thread, line) = match other_wrote {
-            true => (here, step.thread(lane), self.line(other.site)),
-            false => (other.site, in_block.unwrap_or(step.thread(lane)), self.line(here)),
+            true => (here, thread, self.line(other.site)),
+            false => (other.site, in_block.unwrap_or(thread), self.line(here)),
         };
         let memory = if shared { "shared memory" } else { "global memory" };
-        self.find(Kind::Race, site, thread, || match (writes && *other_wrote, shared) {
-            (true, _) => format!(
+        let cure = match shared {
+            true => "Put __syncthreads() between the two.",
+            false => "Write to a second buffer, or in a second launch: a barrier holds only within a block.",
+        };
+        let for_sums = if other.site == here { " If they add to one element, use atomicAdd instead." } else { "" };
+        self.find(Kind::Race, site, thread, || match writes && other_wrote {
+            true => format!(
                 "This line writes to an element of {memory} that another thread gives a different value on line {line}, \
                  and either may come last. Give each element one thread, or use an atomic function."
             ),
-            (false, true) => format!(
-                "This line reads shared memory that another thread writes on line {line}, and either may come first. \
-                 Put __syncthreads() between the two."
-            ),
-            (false, false) => format!(
-                "This line reads global memory that another thread writes on line {line}, and either may come first. \
-                 Write to a second buffer, or in a second launch: no barrier holds between blocks."
+            false => format!(
+                "This line reads {memory} that another thread writes on line {line}, and either may come first. \
+                 {cure}{for_sums}"
             ),
         });
     }
@@ -191,6 +210,7 @@ impl Observer for Checker<'_> {
         self.shared_origins.fill(UNWRITTEN);
         self.local_origins.fill(UNWRITTEN);
         self.shared_uses.fill(None);
+        self.suspected.clear();
     }
 
     fn start_warp(&mut self, file: usize) {
@@ -218,18 +238,29 @@ impl Observer for Checker<'_> {
         step.instruction.to.iter().for_each(|&slot| self.shadows[step.file].define(slot, step.active));
     }
 
-    fn exchange(&mut self, step: &Step, value: Slot, sources: &[Mask; WARP], copies: bool) {
-        let from_no_lane = (u64::MAX, self.context.site_of[step.at]);
-        let copied = sources
-            .map(|source| lanes(source).next().map_or(from_no_lane, |lane| self.shadows[step.file].get(value, lane)));
+    fn exchange(&mut self, step: &Step, value: Slot, sources: &[Mask; WARP]) {
+        let Action::Collective(collective) = &step.instruction.action else { return };
+        let shadows = &self.shadows[step.file];
+        let results = sources.map(|sources| {
+            let undefined = sources & shadows.lanes(value);
+            let (bits, origin) = lanes(undefined).next().map_or((0, DEFINED), |lane| shadows.get(value, lane));
+            match collective {
+                Collective::Shuffle(_) if sources == 0 => (u64::MAX, self.context.site_of[step.at]),
+                Collective::Shuffle(_) | Collective::Reduce(_) => (bits, origin),
+                Collective::Vote(Vote::Ballot) => (undefined.into(), origin),
+                // The other lanes may have settled it.
+                _ => (0, DEFINED),
+            }
+        });
         self.define(step);
-        for lane in lanes(step.active).filter(|_| copies) {
-            self.shadows[step.file].set(step.instruction.to[0], lane, copied[lane]);
-        }
+        lanes(step.active).for_each(|lane| self.shadows[step.file].set(step.instruction.to[0], lane, results[lane]));
     }
 
     fn address(&mut self, step: &Step, access: &Access, addresses: &Lanes, places: &[Place; WARP]) {
         self.strong = access.strong;
+        let first = lanes(step.active).next().map(|lane| addresses[lane]);
+        self.may_be_needless = matches!(step.instruction.action, Action::Load(_))
+            && lanes(step.active).all(|lane| Some(addresses[lane]) == first);
         self.relies_on(step, step.instruction.from[0], step.active, access.address_mask, "becomes an index");
         if self.is_sampled && !access.strong {
             self.costs.access(self.context.site_of[step.at], step.at, access.bytes(), addresses, places);
@@ -239,8 +270,16 @@ impl Observer for Checker<'_> {
     #[inline(always)]
     fn read(&mut self, step: &Step, lane: usize, places: &[Place], bytes: usize, to: Slot) {
         let (mut bits, mut origin) = (0, DEFINED);
+        if let (Action::Sample { .. }, [_, coordinates @ ..]) = (&step.instruction.action, &step.instruction.from[..]) {
+            let mut shadows = coordinates.iter().map(|&slot| self.shadows[step.file].get(slot, lane));
+            (bits, origin) =
+                shadows.find(|(bits, _)| *bits as u32 != 0).map_or((0, DEFINED), |(_, from)| (u64::MAX, from));
+        }
         for &place in places {
-            self.touch(step, lane, place, bytes, None);
+            if self.touch(step, lane, place, bytes, None) {
+                (bits, origin) = (u64::MAX, self.context.site_of[step.at]);
+                break;
+            }
             for byte in 0..bytes {
                 match self.origin(place.plus(byte)) {
                     DEFINED => continue,
@@ -261,6 +300,8 @@ impl Observer for Checker<'_> {
         }
         if origin == UNWRITTEN {
             origin = self.context.site_of[step.at];
+        } else if bits != 0 {
+            self.confirms_race(origin, step.thread(lane));
         }
         // Two undefined values are as good as the same.
         let was_defined = self.origin(place) == DEFINED;

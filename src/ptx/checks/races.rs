@@ -3,21 +3,31 @@
 use crate::ptx::memory::Origin;
 use crate::ptx::program::{Mask, WARP, lanes};
 
-/// Stands for several threads that wrote the same value.
-const SEVERAL: u32 = u32::MAX;
-
 #[derive(Clone, Copy, Default)]
 pub struct Touch {
-    /// Its number among all threads, or 0 for none.
-    pub thread: u32,
+    /// Its number among all threads, or 0 for none. For `Share::Several`, a bit for each of their warps.
+    thread: u32,
     time: u32,
     pub site: Origin,
     strong: bool,
+    share: Share,
+}
+
+/// Who can read a written value with no barrier, and be sure of it.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Share {
+    #[default]
+    Alone,
+    /// Anyone, since the write left the value as it was.
+    Unchanged,
+    /// The threads that all wrote it.
+    Several,
 }
 
 impl Touch {
-    pub fn is_by_several(&self) -> bool {
-        self.thread == SEVERAL
+    /// Its number among all threads, if it is one's.
+    pub fn thread(&self) -> Option<u32> {
+        (self.share != Share::Several).then_some(self.thread)
     }
 }
 
@@ -29,6 +39,7 @@ pub struct Record {
 }
 
 /// An earlier touch that nothing orders before this one.
+#[derive(Clone, Copy)]
 pub struct Race {
     pub other: Touch,
     pub other_wrote: bool,
@@ -64,7 +75,7 @@ impl Clock {
 
     #[inline(always)]
     pub fn touch(&self, thread: usize, site: Origin, strong: bool) -> Touch {
-        Touch { thread: self.first_thread + thread as u32, time: self.now, site, strong }
+        Touch { thread: self.first_thread + thread as u32, time: self.now, site, strong, share: Share::Alone }
     }
 
     /// Whether the two could happen in either order. In `shared` memory, other blocks' touches are of another array.
@@ -72,13 +83,19 @@ impl Clock {
     fn unordered(&self, earlier: Touch, now: Touch, shared: bool) -> bool {
         if earlier.time < self.last_barrier {
             return !shared && earlier.thread != 0 && earlier.time < self.block_started;
-        } else if earlier.thread == now.thread {
+        } else if earlier.thread() == now.thread() {
             return false;
         }
-        let [other, this] = [earlier, now].map(|touch| (touch.thread - self.first_thread) as usize);
-        let together = other / WARP == this / WARP || earlier.is_by_several();
-        let has_met = |thread: usize| self.warp_barriers.get(thread).is_none_or(|&met| met > earlier.time);
-        !(together && has_met(this) && has_met(other))
+        let has_met = |touch: Touch| {
+            touch.thread().is_none_or(|thread| self.warp_barriers[(thread - self.first_thread) as usize] > earlier.time)
+        };
+        !(self.warps(earlier) & self.warps(now) != 0 && has_met(now) && has_met(earlier))
+    }
+
+    /// A bit for each that had a part in a touch of this block's.
+    #[inline(always)]
+    fn warps(&self, touch: Touch) -> Mask {
+        touch.thread().map_or(touch.thread, |thread| 1 << ((thread - self.first_thread) as usize / WARP))
     }
 
     #[inline(always)]
@@ -91,16 +108,26 @@ impl Clock {
         let first = record.readers[0];
         let keeps_first = self.unordered(first, now, shared) && (now.strong || !first.strong);
         record.readers[usize::from(keeps_first)] = now;
-        // The reader may be one of those that wrote.
-        (self.clashes(record.writer, now, shared) && !record.writer.is_by_several())
+        let is_sure = match record.writer.share {
+            Share::Alone => false,
+            Share::Unchanged => true,
+            Share::Several => record.writer.thread & self.warps(now) != 0,
+        };
+        (!is_sure && self.clashes(record.writer, now, shared))
             .then_some(Race { other: record.writer, other_wrote: true })
     }
 
     #[inline(always)]
     pub fn write(&self, record: &mut Record, now: Touch, shared: bool, changed: bool) -> Option<Race> {
         if !changed {
-            if self.unordered(record.writer, now, shared) {
-                record.writer.thread = SEVERAL;
+            let earlier = record.writer;
+            if self.unordered(earlier, now, shared) {
+                // Global memory's writers may be in any block.
+                let is_open = !shared || earlier.share == Share::Unchanged;
+                let warps = if is_open { Mask::MAX } else { self.warps(earlier) | self.warps(now) };
+                record.writer = Touch { thread: warps, share: Share::Several, ..earlier };
+            } else if earlier.thread == 0 || shared && earlier.time < self.last_barrier {
+                record.writer = Touch { share: Share::Unchanged, ..now };
             }
             return None;
         }

@@ -71,23 +71,26 @@ impl Shadows {
         let (from, operands) = (&step.instruction.from, registers.operands(&step.instruction.from));
         let (mut actual, mut tried, mut results) = ([0; WARP], [0; WARP], [(0, 0); WARP]);
         formula(operands, &mut actual);
-        for &slot in from.iter().filter(|&&slot| self.lanes[slot] & doubtful != 0) {
-            let index = from.iter().position(|&other| other == slot).unwrap_or(0);
+        let suspects = (0..from.len().min(operands.len())).filter(|&at| self.lanes[from[at]] & doubtful != 0);
+        // Each alone, and then all together, since `a & b` and `min(a, b)` stay 0 while either does.
+        let together = suspects.clone().nth(1).map(|_| None);
+        for alone in suspects.clone().map(|at| Some(from[at])).chain(together) {
+            let probed = suspects.clone().filter(|&at| alone.is_none_or(|slot| slot == from[at]));
             // Equality with the other operand is one chance in billions for any other filling.
             for filling in PROBES.map(Some).into_iter().chain([None]) {
-                let mut filled = *operands[index];
-                for lane in lanes(self.lanes[slot] & doubtful) {
-                    let bits = self.bits[slot][lane];
-                    filled[lane] = filled[lane] & !bits | filling.unwrap_or(operands[index ^ 1][lane]) & bits;
+                let (mut filled, mut origins) = (operands.map(|_| None), [0; WARP]);
+                for at in probed.clone() {
+                    let values = filled[at].insert(*operands[at]);
+                    for lane in lanes(self.lanes[from[at]] & doubtful) {
+                        let bits = self.bits[from[at]][lane];
+                        values[lane] = values[lane] & !bits | filling.unwrap_or(operands[at ^ 1][lane]) & bits;
+                        origins[lane] = self.origins[from[at]][lane];
+                    }
                 }
-                formula(
-                    std::array::from_fn(|at| if from.get(at) == Some(&slot) { &filled } else { operands[at] }),
-                    &mut tried,
-                );
+                formula(std::array::from_fn(|at| filled[at].as_ref().unwrap_or(operands[at])), &mut tried);
                 for lane in lanes(doubtful).filter(|&lane| tried[lane] != actual[lane]) {
                     let (bits, origin) = results[lane];
-                    results[lane] =
-                        (bits | tried[lane] ^ actual[lane], if bits == 0 { self.origins[slot][lane] } else { origin });
+                    results[lane] = (bits | tried[lane] ^ actual[lane], if bits == 0 { origins[lane] } else { origin });
                 }
             }
         }

@@ -102,9 +102,10 @@ impl Decoder<'_> {
         };
         let [to, Operand::Address(from)] = operands else { return Err(Lacking::Form) };
         let ([texture, at], to) = (&from[..], self.destinations(to)?) else { return Err(Lacking::Form) };
-        let zero = Operand::Integer(0);
+        let middle_of_row =
+            if coordinate.is_float() { Operand::Single(0.5_f32.to_bits()) } else { Operand::Integer(0) };
         let (x, y) = match (shape, at.items()) {
-            ("1d", [x, ..]) => (x, &zero),
+            ("1d", [x, ..]) => (x, &middle_of_row),
             ("2d", [x, y, ..]) => (x, y),
             _ => return Err(Lacking::Form),
         };

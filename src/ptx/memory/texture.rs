@@ -36,24 +36,6 @@ pub struct Sampler {
     pub integers: bool,
 }
 
-impl Sampler {
-    pub fn from_words(words: &[&str]) -> Option<Self> {
-        words.iter().try_fold(Self::default(), |sampler, word| {
-            Some(match *word {
-                "nearest" => Self { nearest: true, ..sampler },
-                // The unit cannot filter integers.
-                "integers" => Self { nearest: true, integers: true, ..sampler },
-                "pixels" => Self { in_pixels: true, ..sampler },
-                "wrap" => Self { addressing: Addressing::Wrap, ..sampler },
-                "mirror" => Self { addressing: Addressing::Mirror, ..sampler },
-                "border" => Self { addressing: Addressing::Border, ..sampler },
-                "linear" | "clamp" | "normalised" | "normalized" | "floats" => sampler,
-                _ => return None,
-            })
-        })
-    }
-}
-
 /// What lies beyond the edge, in the order of CUDA's own numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Addressing {

@@ -124,7 +124,7 @@ impl<'a, O: Observer> Block<'a, O> {
             (sources[lane], results[lane]) = (source, result);
             flags |= Mask::from(flag) << lane;
         }
-        self.observer.exchange(step, from[1], &sources, matches!(collective, Collective::Shuffle(_)));
+        self.observer.exchange(step, from[1], &sources);
         self.files[step.file].set(step.instruction.to[0], step.active, |lane| results[lane]);
         if let Some(&flag) = step.instruction.to.get(1) {
             self.files[step.file].set(flag, step.active, |lane| u64::from(flags >> lane & 1));

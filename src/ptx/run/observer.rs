@@ -45,7 +45,7 @@ pub trait Observer {
     fn define(&mut self, step: &Step) {}
 
     /// For each lane, the lanes whose `value` its result comes from.
-    fn exchange(&mut self, step: &Step, value: Slot, sources: &[Mask; WARP], copies: bool) {}
+    fn exchange(&mut self, step: &Step, value: Slot, sources: &[Mask; WARP]) {}
 
     /// Before any lane's access.
     fn address(&mut self, step: &Step, access: &Access, addresses: &Lanes, places: &[Place; WARP]) {}

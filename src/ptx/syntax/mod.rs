@@ -94,7 +94,8 @@ pub fn plain_name(mangled: &str) -> &str {
     while let Some(start) = rest.find(|character: char| character.is_ascii_digit()) {
         let name = rest[start..].trim_start_matches(|character: char| character.is_ascii_digit());
         let length = rest[start..rest.len() - name.len()].parse().unwrap_or(0);
-        let is_name = name.starts_with(|first: char| first != 'E' && first != '_');
+        // Digits before these are mostly a template's number or a reference to an earlier part.
+        let is_name = !name.starts_with(['E', '_']) || parts.is_empty() || name.len() == length;
         let (part, after) = name.split_at_checked(length).filter(|_| is_name).unwrap_or(("", name));
         parts.extend(Some(part).filter(|part| !part.is_empty()));
         rest = after;

@@ -31,7 +31,7 @@ impl Module {
         let tokens = tokens(ptx);
         // Files are listed after the code that refers to them.
         let files = tokens.windows(3).filter_map(|three| match [three[0].0, three[1].0, three[2].0] {
-            [Dotted("file"), Number(number), Text(name)] => Some((number.parse().ok()?, name.replace("\\\\", "\\"))),
+            [Dotted("file"), Number(number), Text(name)] => Some((number.parse().ok()?, unescaped(name))),
             _ => None,
         });
         let files = files.filter(|(_, name)| !is_nvidias(name)).map(|(number, name)| (number, name.into())).collect();
@@ -41,11 +41,21 @@ impl Module {
     }
 }
 
-/// A fault inside `atomicAdd` or `tex2D` belongs to the line that called it.
+/// A fault inside `atomicAdd` or `tex2D` belongs to the line that called it. These are the headers that NVRTC gets.
 fn is_nvidias(path: &str) -> bool {
-    let path = path.replace('\\', "/");
-    let name = path.rsplit('/').next().unwrap_or_default();
-    name.starts_with("__nv_") || path.contains("/include/") && (path.contains("/nvidia/") || path.contains("/cuda"))
+    let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
+    ["__nv_", "cuda_fp16.h", "cuda_bf16.h", "vector_functions.h"].iter().any(|start| name.starts_with(start))
+}
+
+/// The compiler writes each byte beyond ASCII as a backslash and three octal digits.
+fn unescaped(text: &str) -> String {
+    let (mut rest, mut bytes) = (text, Vec::new());
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        let octal = escape.get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok());
+        bytes.extend(plain.bytes().chain(octal.or(escape.bytes().next())));
+        rest = escape.get(if octal.is_some() { 3 } else { 1 }..).unwrap_or_default();
+    }
+    String::from_utf8_lossy(&bytes).into_owned() + rest
 }
 
 impl<'a> Parser<'a> {
