@@ -19,8 +19,8 @@ use crate::gpu::TEXTURE_ALIGNMENT;
 use crate::ops::Step;
 use crate::raster::{Channels, Depth, Shape};
 
-/// What a resize is asked for when nothing says how large its output is.
-const GUESSED_SCALE: f64 = 1.5;
+/// What a resize is asked for when nothing says how large its output is. Some can only halve or double.
+const GUESSED_SCALES: [f64; 3] = [1.5, 0.5, 2.0];
 const MOST_COMPILED: usize = 16;
 
 /// NVRTC, and what it has made lately.
@@ -112,8 +112,12 @@ impl Workshop {
 impl Request<'_> {
     fn output_size(&self, [width, height]: [usize; 2], guessed_scale: Option<f64>) -> Result<[usize; 2]> {
         let shape = Shape { width, height, channels: self.channels, depth: Depth::U8 };
-        let scaled = |scale: f64| [width, height].map(|side| ((side as f64 * scale).round() as usize).max(1));
-        let stated = self.directives.size.or(self.directives.scale.or(guessed_scale).map(scaled));
+        let scaled = |scale: f64, whole: fn(f64) -> f64| {
+            [width, height].map(|side| (whole(side as f64 * scale) as usize).max(1))
+        };
+        // A kernel that halves would overrun an odd side's half that was rounded up.
+        let guessed = guessed_scale.map(|scale| scaled(scale, f64::floor));
+        let stated = self.directives.size.or(self.directives.scale.map(|scale| scaled(scale, f64::round))).or(guessed);
         let [width, height] =
             stated.map_or_else(|| self.like.map_or(Ok(shape), |step| step.output(shape)).map(Shape::size), Ok)?;
         shape.with_size(width, height).checked().map(Shape::size)
@@ -136,14 +140,18 @@ impl Request<'_> {
             ..Roles::default()
         });
         let (code, compiled) = workshop.compile(self.source, &script, &roles, target)?;
-        let reads_with_opencv = unit.tokens.iter().any(|token| token.is("imread") || token.is("Mat"));
+        let reorders = unit
+            .tokens
+            .iter()
+            .any(|token| ["BGR2RGB", "BGRA2RGB", "RGB2BGR", "RGBA2BGR"].iter().any(|code| token.text.contains(code)));
+        let has_blue_first = !reorders && unit.tokens.iter().any(|token| token.is("imread") || token.is("Mat"));
         let planner = Planner {
             script: &script,
             setting,
             code: &code,
             compiled: &compiled,
             constants: &unit.constants,
-            reads_with_opencv,
+            has_blue_first,
         };
         work(planner, roles, compiled.clone()).map(Some)
     }
@@ -177,15 +185,12 @@ impl Request<'_> {
         let pictures = [[SIDE; 2], self.output_size([SIDE; 2], scale)?].map(|size| survey::extent(size, channels));
         let roles = self.with_planner(workshop, pictures, None, Target::Simulator, |planner, chosen, _| {
             let roles = survey::roles(planner, chosen, self.timeout, self.has_card, cancel)?;
-            // The guess holds only if the kernel read no more than its input, and filled its output.
+            // The guess holds only if the kernel touched both pictures to their last two rows, and no further.
             let is_exact = |key: &String| {
-                let port = planner
-                    .script
-                    .regions
-                    .iter()
-                    .position(|region| region.key == *key)
-                    .and_then(|region| roles.port(&planner, region));
-                port.is_some_and(|port| (port.bytes() - port.pitch..=port.bytes()).contains(&roles.extents[key]))
+                let port = planner.script.region_keyed(key).and_then(|region| roles.port(&planner, region));
+                port.is_some_and(|port| {
+                    (port.bytes().saturating_sub(2 * port.pitch)..=port.bytes()).contains(&roles.extents[key])
+                })
             };
             let resizes = matches!(roles.pictures[&roles.output].size, Size::Output | Size::Arguments(_))
                 && roles.input.iter().chain([&roles.output]).all(is_exact);
@@ -204,7 +209,11 @@ impl Request<'_> {
         })?;
         let is_open = self.directives.size.is_none() && self.directives.scale.is_none() && self.like.is_none();
         match scale {
-            None if is_asked && is_open => Ok(self.survey(workshop, Some(GUESSED_SCALE), cancel).unwrap_or(roles)),
+            None if is_asked && is_open => {
+                let mut guessed =
+                    GUESSED_SCALES.into_iter().flat_map(|scale| self.survey(workshop, Some(scale), cancel));
+                Ok(guessed.next().unwrap_or(roles))
+            }
             Some(_) if !resizes => Err(Error::invalid("it is no resize")),
             _ => Ok(roles),
         }

@@ -105,11 +105,17 @@ pub fn is_texture_reference(item: &Item) -> bool {
     matches!(&item.kind, ItemKind::Declaration(declaration) if &*declaration.base.path.name == "texture" && !declaration.base.path.arguments.is_empty())
 }
 
-/// Without a class's host functions.
+/// Without a class's host functions, and with `uchar3{…}` for `(uchar3){…}`, which nvcc takes and NVRTC does not.
 fn kept_tokens<'a>(unit: &'a Unit, item: &Item) -> impl Iterator<Item = &'a Token> + use<'a> {
     let is_host = |member: &&Item| matches!(&member.kind, ItemKind::Function(function) if function.side == Side::Host);
-    let cut: Vec<Range<usize>> =
+    let mut cut: Vec<Range<usize>> =
         item.with_members().into_iter().filter(is_host).map(|member| member.range.clone()).collect();
+    for ([before, open, _, close, brace], at) in unit.tokens[item.range.clone()].array_windows().zip(item.range.clone())
+    {
+        if ["=", "return", "(", ","].contains(&&*before.text) && open.is("(") && close.is(")") && brace.is("{") {
+            cut.extend([at + 1..at + 2, at + 3..at + 4]);
+        }
+    }
     item.range.clone().filter(move |at| !cut.iter().any(|range| range.contains(at))).map(|at| &unit.tokens[at])
 }
 

@@ -12,6 +12,8 @@ use crate::raster::Raster;
 /// weights, another gain, another border rule.
 const NEVER_MEANT: [&str; 8] =
     ["overflow", "unwritten", "shifted", "seams", "not-finite", "wrong-pitch", "wrong-channel-count", "size-swapped"];
+/// Of the rest, what the author would want to be told.
+const MAYBE_MEANT: [&str; 2] = ["weights", "channels-swapped"];
 const HARMLESS: [&str; 2] = ["rounding", "hidden-colour"];
 
 pub struct Reference {
@@ -31,6 +33,8 @@ pub struct Comparison {
     /// `None` when the sizes differ.
     pub difference: Option<Difference>,
     pub pattern: Option<String>,
+    /// How the kernel differs from a reference that the lab chose, where that may be its design.
+    pub(super) advice: Vec<Finding>,
 }
 
 impl Comparison {
@@ -75,13 +79,20 @@ impl Comparison {
         }
         // The run itself shows what was never written, and a blank frame may be meant.
         findings.retain(|finding| finding.kind != "unwritten" || unwritten.contains(&true) || !reference.was_found);
+        // Which pixel is the nearest is a matter of convention.
         let picks_nearest = reference.words.contains("nearest");
+        let may_be_meant = |kind| MAYBE_MEANT.contains(&kind) || picks_nearest && kind == "shifted";
+        let advice = findings.extract_if(.., |finding| reference.was_found && may_be_meant(finding.kind));
+        let advice = advice.map(Finding::from).collect();
         findings.retain(|finding| {
             !reference.was_found || finding.kind == "rounding" || NEVER_MEANT.contains(&finding.kind) && !picks_nearest
         });
         let pattern = pattern(&expected, output, if differs { tolerance } else { Tolerance::default() });
         reference.raster = Arc::new(expected);
-        (Self { reference, tolerance, difference: found, pattern }, findings.into_iter().map(Finding::from).collect())
+        (
+            Self { reference, tolerance, difference: found, pattern, advice },
+            findings.into_iter().map(Finding::from).collect(),
+        )
     }
 
     pub fn matches(&self) -> bool {

@@ -15,6 +15,7 @@ mod host;
 mod installation;
 mod judgement;
 mod plan;
+mod planes;
 mod planning;
 mod port;
 mod process;

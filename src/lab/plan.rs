@@ -23,12 +23,18 @@ pub struct Plan {
     pub textures: Vec<Option<(Texels, Sampler)>>,
     pub steps: Vec<Step>,
     pub inputs: Vec<Port>,
+    /// The buffers that an input's red, green and blue are copied to, if each has its own.
+    pub input_planes: Vec<Port>,
     pub output: Option<Port>,
 }
 
 impl Plan {
     pub fn output(&self) -> Result<Port> {
         self.output.ok_or_else(|| Error::Internal("a plan without an output was asked for it".into()))
+    }
+
+    pub fn name_of(&self, buffer: usize) -> &str {
+        self.buffers[buffer].as_ref().map_or("", |buffer| &buffer.name)
     }
 
     /// Whether only kernels write to it.

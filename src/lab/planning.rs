@@ -7,10 +7,11 @@ use serde::Serialize;
 use super::compiler::Compiled;
 use super::device::DeviceCode;
 use super::directives::{Directives, GridRule};
-use super::host::{Action, BLOCK_LENGTHS, BLOCK_SIDES, Blob, Launch, Link, Scalar, Script, Setting, Type};
+use super::host::{Action, Argument, BLOCK_LENGTHS, BLOCK_SIDES, Blob, Launch, Link, Scalar, Script, Setting, Type};
 use super::plan::{Buffer, Plan, Step};
+use super::planes;
 use super::port::Port;
-use super::quantity::{Quantity, last_part};
+use super::quantity::{Quantity, last_part, names_input};
 use super::roles::Roles;
 use crate::error::{Error, Result};
 use crate::gpu::{LaunchConfig, Sampler, TEXTURE_ALIGNMENT, Texels};
@@ -31,6 +32,8 @@ pub struct Call {
     pub guesses: Vec<String>,
     /// The names of those that had nothing to go by.
     pub blind_guesses: Vec<String>,
+    /// The buffer that is meant for the picture, if the source reads it and the compiled kernels do not.
+    pub unread_input: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -65,8 +68,8 @@ pub struct Planner<'a> {
     pub compiled: &'a Compiled,
     /// The program's macros that stand for numbers.
     pub constants: &'a [(String, f64)],
-    /// If so, its colours are in the order blue, green, red.
-    pub reads_with_opencv: bool,
+    /// Whether it reads its picture with OpenCV, and leaves the colours in that order.
+    pub has_blue_first: bool,
 }
 
 impl Planner<'_> {
@@ -234,9 +237,9 @@ impl Planner<'_> {
     pub fn plan(&self, roles: &Roles) -> Result<(Plan, Call)> {
         let script = self.script;
         let port = |region: usize| roles.port(self, region);
-        let output = script.regions.iter().position(|region| region.key == roles.output).and_then(port);
+        let output = script.region_keyed(&roles.output).and_then(port);
         let output = output.ok_or_else(|| Error::invalid("the host code makes no picture at this size"))?;
-        let actions = roles.slice(script, output.buffer);
+        let actions = roles.slice(script);
         let (textures, mut regions) = self.linked(actions.iter().copied());
         regions.extend(
             actions.iter().flat_map(|action| {
@@ -279,11 +282,11 @@ impl Planner<'_> {
             })
             .collect();
 
-        let mut call = Call {
-            entry: script.entry.clone(),
-            output: format!("{}: {output}", self.name_of(output.buffer)),
-            ..Call::default()
-        };
+        let mut call = Call { entry: script.entry.clone(), ..Call::default() };
+        if let Some(planes) = roles.planes(self, 0) {
+            let (whole, copies) = planes::join(&mut plan, planes, false);
+            (plan.inputs, plan.input_planes, plan.steps) = (vec![whole], planes.into(), copies);
+        }
         let (mut missing, mut filled) = (Vec::new(), HashSet::new());
         for (region, is_written) in roles.sources(script, &actions) {
             let own = &script.regions[region];
@@ -292,6 +295,7 @@ impl Planner<'_> {
                 && (is_uploaded || own.is_initialised);
             match port(region) {
                 _ if let Some(fill) = self.stated_fill(region) => plan.steps.push(Step::Write((region, 0), fill)),
+                Some(port) if plan.input_planes.contains(&port) => {}
                 Some(port) if !is_written || is_uploaded || plan.inputs.is_empty() => plan.inputs.push(port),
                 _ if is_known => continue,
                 // It is summed into. A caller that cannot be seen is trusted to clear it.
@@ -311,8 +315,6 @@ impl Planner<'_> {
                 lines.join(" and ")
             )));
         }
-        call.layouts = [plan.inputs.first(), Some(&output)].map(|port| Some(port?.format.to_string()));
-        call.inputs = plan.inputs.iter().map(|port| format!("{}: {port}", self.name_of(port.buffer))).collect();
         for action in &actions {
             match action {
                 Action::Launch(launch) => {
@@ -323,10 +325,40 @@ impl Planner<'_> {
                 other => plan.steps.extend(self.transfer(other, bytes)),
             }
         }
+        if let Some(planes) = roles.planes(self, 1) {
+            let (whole, copies) = planes::join(&mut plan, planes, true);
+            plan.output = Some(whole);
+            plan.steps.extend(copies);
+        }
+        let named = |port: &Port| format!("{}: {port}", plan.name_of(port.buffer));
+        call.inputs = plan.inputs.iter().map(named).collect();
+        call.output = named(&plan.output()?);
+        call.layouts = [plan.inputs.first(), plan.output.as_ref()].map(|port| Some(port?.format.to_string()));
+        call.unread_input = self.unread_input(roles).filter(|_| plan.inputs.is_empty());
         call.guesses = self.guesses(&call, &textures, roles);
         call.blind_guesses =
             script.behind(script.used).filter(|open| open.is_blind).map(|open| open.name.clone()).collect();
         Ok((plan, call))
+    }
+
+    fn unread_input(&self, roles: &Roles) -> Option<String> {
+        let script = self.script;
+        let launches = roles
+            .narrowed(script)
+            .into_iter()
+            .filter_map(|action| if let Action::Launch(launch) = action { Some(launch) } else { None });
+        let seems_read = |argument: &&Argument| self.code.says(&format!("{} [", argument.name));
+        let links =
+            launches.flat_map(|launch| &launch.arguments).filter(seems_read).flat_map(|argument| &argument.blob.links);
+        let is_uploaded = |region: usize| {
+            script.actions.iter().any(|action| matches!(action, Action::Upload(at, None) if at.0 == region))
+        };
+        let mut untouched = links
+            .map(|(_, link)| script.region_of(*link))
+            .filter(|&region| !roles.extents.contains_key(&script.regions[region].key));
+        untouched
+            .find(|&region| is_uploaded(region) || names_input(&self.name_of(region)))
+            .map(|region| self.name_of(region))
     }
 
     fn describe(&self, launch: &Launch, output: Port) -> Launched {

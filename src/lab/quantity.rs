@@ -37,6 +37,26 @@ pub fn names_input(name: &str) -> bool {
     mentions(name, &INPUT_WORDS) || name.to_lowercase().starts_with("in")
 }
 
+fn unnumbered(name: &str) -> &str {
+    name.trim_end_matches(|last: char| last.is_ascii_digit())
+}
+
+/// Whether it is any picture's width or height.
+pub fn names_side(name: &str) -> bool {
+    matches!(Quantity::by_name(unnumbered(name)), Some(Quantity::Width(_) | Quantity::Height(_)))
+}
+
+/// Of two widths or two heights that no word marks as the output's, the input's and then the output's: `src_width`
+/// and `width`, or `w1` and `w2`. `kind` is `Quantity::Width` or `Quantity::Height`.
+pub fn unmarked_pair(names: &[&str], kind: fn(Side) -> Quantity) -> Option<[usize; 2]> {
+    let of_side =
+        |side| (0..names.len()).filter(move |&at| Quantity::by_name(unnumbered(names[at])) == Some(kind(side)));
+    let mut pair: [usize; 2] = of_side(0).collect::<Vec<_>>().try_into().ok()?;
+    let rank = |&at: &usize| (!names_input(names[at]), &names[at][unnumbered(names[at]).len()..]);
+    pair.sort_by_key(rank);
+    (rank(&pair[0]) != rank(&pair[1]) && of_side(1).next().is_none()).then_some(pair)
+}
+
 impl Quantity {
     /// Such as `w`, `numCols`, `dst_height`, `inPitch` and `result.rows`.
     pub fn by_name(name: &str) -> Option<Self> {
@@ -75,6 +95,14 @@ impl Quantity {
 #[cfg(test)]
 mod tests {
     use super::Quantity::{self, *};
+
+    #[test]
+    fn of_two_widths_the_plain_or_the_later_is_the_outputs() {
+        let pair = |names: &[&str]| super::unmarked_pair(names, Width);
+        assert_eq!(pair(&["width", "radius", "src_width"]), Some([2, 0]));
+        assert_eq!([pair(&["w", "w1"]), pair(&["w2", "w1"])], [Some([0, 1]), Some([1, 0])]);
+        assert_eq!([pair(&["w", "new_w"]), pair(&["w", "cols"]), pair(&["w1", "w2", "w3"])], [None; 3]);
+    }
 
     #[test]
     fn names_are_known_by_their_parts_and_not_by_chance() {

@@ -100,6 +100,18 @@ impl Judge<'_> {
         })
     }
 
+    /// Whether each pixel is one of the input's from about its own place, as by any rule for the nearest.
+    fn picks_pixels(&self) -> bool {
+        let ([width, height], from) = (self.output.shape().size(), self.input.shape().size());
+        let around = |at: usize, length: usize, from: usize| {
+            (at * from / length).saturating_sub(1)..from.min((at + 1) * from / length + 2)
+        };
+        (0..width * height).filter(|&at| !self.unwritten[at]).map(|at| (at % width, at / width)).all(|(x, y)| {
+            let mut sources = around(y, height, from[1]).flat_map(|y| around(x, width, from[0]).map(move |x| (x, y)));
+            sources.any(|(left, top)| self.input.value(left, top, 0) == self.output.value(x, y, 0))
+        })
+    }
+
     fn linear(&self) -> Vec<String> {
         let width = self.output.width();
         let Some(filter) = Filter::fit(&self.input, &self.output, |x, y| !self.unwritten[y * width + x])
@@ -168,12 +180,9 @@ pub fn closest(input: &Arc<Raster>, output: &Raster, unwritten: &[bool], cancel:
     let found = found.or_else(|| judge.best(judge.linear(), FRAME).filter(is_near));
     // What is shifted looks most like whatever blurs most, so the usual filter is taken.
     let found = found.or_else(|| {
-        judge
-            .best(
-                plausible.into_iter().filter(|words| !words.starts_with("resize") || words.contains("bilinear no-")),
-                FRAME,
-            )
-            .filter(|(error, _)| *error <= PLAUSIBLE)
+        let usual = if judge.picks_pixels() { "nearest" } else { "bilinear no-" };
+        let usual = plausible.into_iter().filter(|words| !words.starts_with("resize") || words.contains(usual));
+        judge.best(usual, FRAME).filter(|(error, _)| *error <= PLAUSIBLE)
     });
     cancel.check()?;
     let Some((_, words)) = found else { return Ok(None) };

@@ -16,6 +16,8 @@ pub struct Roles {
     pub output: String,
     /// The first picture that is read.
     pub input: Option<String>,
+    /// The input's and the output's red, green and blue, where each has a region of its own.
+    pub planes: [Option<[String; 3]>; 2],
     /// Pairs of a kernel's item and the place of a link among its arguments, or a variable's key.
     pub reads: HashSet<(usize, Access)>,
     pub writes: HashSet<(usize, Access)>,
@@ -120,6 +122,17 @@ impl Roles {
         Some(Port { buffer: region, format: *format, size, pitch: pitch.max(format.row_bytes(size[0])) })
     }
 
+    pub fn planes(&self, planner: &Planner, side: usize) -> Option<[Port; 3]> {
+        let port = |key: &String| self.port(planner, planner.script.region_keyed(key)?);
+        self.planes[side].as_ref()?.iter().filter_map(port).collect::<Vec<_>>().try_into().ok()
+    }
+
+    /// The regions that hold the result.
+    pub fn outputs(&self, script: &Script) -> Vec<usize> {
+        let keys = self.planes[1].as_ref().map_or(std::slice::from_ref(&self.output), |keys| keys);
+        keys.iter().filter_map(|key| script.region_keyed(key)).collect()
+    }
+
     /// Whether a `// @` line says more of a picture's bytes than the program's allocation does.
     pub fn overrides(&self, directives: &Directives, is_output: bool) -> bool {
         directives.alignment.is_some()
@@ -162,11 +175,12 @@ impl Roles {
     }
 
     /// The actions that the output depends on, without repeats that would change nothing.
-    pub fn slice<'a>(&self, script: &'a Script, output: usize) -> Vec<&'a Action> {
+    pub fn slice<'a>(&self, script: &'a Script) -> Vec<&'a Action> {
         let mut actions = self.narrowed(script);
-        let end = actions.iter().rposition(|action| matches!(action, Action::Download(region) if *region == output));
+        let mut needed: HashSet<_> = self.outputs(script).into_iter().collect();
+        let end =
+            actions.iter().rposition(|action| matches!(action, Action::Download(region) if needed.contains(region)));
         actions.truncate(end.filter(|_| self.chosen.is_none()).unwrap_or(actions.len()));
-        let mut needed = HashSet::from([output]);
         let mut kept = Vec::new();
         for action in actions.into_iter().rev() {
             let [reads, writes] = self.traffic(script, action);
@@ -202,6 +216,13 @@ impl Roles {
                 sources.extend((!written.contains(&region) && !sources.contains(&region)).then_some(region));
             }
             written.extend(writes);
+        }
+        // A kernel that reads nothing may draw on the picture that was sent to it.
+        if sources.is_empty() {
+            let is_sent = |region: &usize| {
+                actions.iter().any(|action| matches!(action, Action::Upload(at, None) if at.0 == *region))
+            };
+            sources.extend(self.outputs(script).into_iter().filter(is_sent));
         }
         let mut sources: Vec<_> = sources.into_iter().map(|region| (region, written.contains(&region))).collect();
         sources.sort_by_key(|(_, is_written)| *is_written);

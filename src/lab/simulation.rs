@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::Run;
 use super::call::Prepared;
 use super::finding::{Finding, as_given};
-use super::plan::Staged;
+use super::plan::{Staged, Step};
 use super::port::Port;
 use super::traces::Traces;
 use crate::cancel::Cancel;
@@ -43,7 +43,7 @@ pub fn run(prepared: &Prepared, inputs: &[Vec<u8>], timeout: Duration, cancel: &
     let mut machine = Machine::with_checks();
     machine.limits.timeout = Some(timeout);
     let mut staged = Staged::new(Gpu::simulator(machine), prepared.compiled.image(), prepared.plan.clone())?;
-    staged.perform(inputs, cancel)?;
+    staged.perform(inputs, cancel).map_err(|error| with_first_fault(error, &staged))?;
     let output = prepared.plan.output()?;
     let bytes = staged.fetch(output.buffer)?;
     let (touched, found, printed) = with_machine(&staged, |machine| {
@@ -67,6 +67,17 @@ pub fn run(prepared: &Prepared, inputs: &[Vec<u8>], timeout: Duration, cancel: &
     let run =
         Run { bytes: traces.picture().to_vec(), unwritten: traces.unwritten(), findings, advice, printed, times: None };
     Ok((run, Inspector { staged: Mutex::new(staged), output }))
+}
+
+/// An access that was left out may be why a loop did not end, or an assertion failed.
+fn with_first_fault(error: Error, staged: &Staged) -> Error {
+    let found = staged.gpu.machine().map(|mut machine| machine.take_findings()).unwrap_or_default();
+    match (error, found.into_iter().find(|finding| !finding.kind.is_advice())) {
+        (Error::Invalid(cause), Some(fault)) => {
+            Error::Invalid(format!("{cause}, after this fault:\n{}", Finding::from(fault)))
+        }
+        (error, _) => error,
+    }
 }
 
 fn with_machine<T>(staged: &Staged, work: impl FnOnce(&mut Machine) -> Result<T>) -> Result<T> {
@@ -99,6 +110,31 @@ impl Inspector {
         })
     }
 
+    /// In an output that the host has filled nothing looks unwritten, so this looks for writes that end just where
+    /// the threads do. A frame that is left on purpose may end there too, but not at an odd size.
+    pub(super) fn short_grid(&self) -> Result<Option<Finding>> {
+        let blocks = self.blocks()?;
+        let reach = lock(&self.staged).plan.steps.iter().rev().find_map(|step| match step {
+            Step::Launch { config, .. } => Some([0, 1].map(|axis| config.blocks[axis] * config.threads[axis])),
+            _ => None,
+        });
+        let (Some([across, down]), Some(last)) = (reach, blocks.iter().rposition(|block| *block != 0)) else {
+            return Ok(None);
+        };
+        let [width, height] = self.output.size;
+        let [columns, rows] = [last % width + 1, last / width + 1];
+        let is_short = match down {
+            1 => last + 1 == across && across < width * height,
+            _ => columns == across && across < width || rows == down && down < height,
+        };
+        let text = format!(
+            "The grid's threads end at pixel {},{}, so those beyond it are never written. Round the grid up.",
+            columns - 1,
+            rows - 1
+        );
+        Ok(is_short.then(|| Finding::misbehaviour("unwritten", text)))
+    }
+
     /// None if no thread wrote it.
     pub fn trace(&self, pixel: [usize; 2], cancel: &Cancel) -> Result<Option<Trace>> {
         let [width, height] = self.output.size;
@@ -116,7 +152,7 @@ impl Inspector {
                 return Ok(None);
             };
             let in_input = |address: &u64| {
-                staged.plan.inputs.iter().find_map(|port| {
+                staged.plan.inputs.iter().chain(&staged.plan.input_planes).find_map(|port| {
                     port.pixel_at(usize::try_from(address.checked_sub(staged.addresses[port.buffer])?).ok()?)
                 })
             };

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::directives::Meaning;
 use super::host::{Action, Blob, Extent, Launch, Scalar, Type};
 use super::plan::{Plan, Staged, Step};
+use super::planes;
 use super::planning::Planner;
 use super::port::{Format, Port};
 use super::quantity::{Quantity, last_part, names_input, names_output};
@@ -58,12 +59,17 @@ fn sizes(planner: &Planner, is_output: bool) -> Vec<Size> {
     let by_macros = |side| {
         by_macro(Quantity::Width(side)).zip(by_macro(Quantity::Height(side))).map(|size| Size::Fixed(size.into()))
     };
+    // A grid is rounded up, and the kernel is told where to stop.
+    let bounded = |threads: usize, block: usize| {
+        let told = numbers.iter().filter(|(_, number)| number.marks == 0).map(|(_, number)| number.value as usize);
+        told.filter(|told| threads > block && (threads - block + 1..=threads).contains(told)).max().unwrap_or(threads)
+    };
     let covered = |launch: &Launch| {
         launch
             .grid
             .zip(launch.block)
             .filter(|_| launch.marks == 0)
-            .map(|(grid, block)| Size::Fixed([0, 1].map(|axis| grid[axis] * block[axis])))
+            .map(|(grid, block)| Size::Fixed([0, 1].map(|axis| bounded(grid[axis] * block[axis], block[axis]))))
     };
     let own =
         [fixed(0), by_macros(0), script.launches().find_map(covered)].map(|size| size.filter(|_| !follows_picture));
@@ -279,13 +285,13 @@ impl Surveyor<'_> {
             .max_by_key(|region| (self.stated_side(*region) == Some(1), pictures.contains(region), downloaded(region)));
         let output = output.ok_or_else(|| Error::invalid("the kernel writes to none of its buffers"))?;
         self.roles.output = key(output);
-        let sources = self.roles.sources(script, &self.roles.slice(script, output));
-        let input = sources
-            .iter()
-            .map(|(region, _)| *region)
-            .filter(|region| pictures.contains(region))
-            .min_by_key(|region| self.stated_side(*region) != Some(0));
+        self.roles.planes[1] = self.planes(output, &written, 1);
+        let sources = self.roles.sources(script, &self.roles.slice(script));
+        let read: Vec<_> =
+            sources.iter().map(|(region, _)| *region).filter(|region| pictures.contains(region)).collect();
+        let input = read.iter().copied().min_by_key(|region| self.stated_side(*region) != Some(0));
         self.roles.input = input.map(key);
+        self.roles.planes[0] = input.and_then(|input| self.planes(input, &read, 0));
         let input_picture = input.map(|region| self.picture(region, 0, None));
         for region in pictures.into_iter().chain([output]) {
             let is_source = sources.iter().any(|(source, _)| *source == region);
@@ -299,6 +305,20 @@ impl Surveyor<'_> {
             .and_then(fixed)
             .filter(|size| *size != planner.setting.pictures[0].size || script.used == 0);
         Ok(())
+    }
+
+    /// The keys of three like pictures among `regions` that are named for the colours. One of them is `member`.
+    fn planes(&self, member: usize, regions: &[usize], side: usize) -> Option<[String; 3]> {
+        let script = self.planner.script;
+        let is_stated = self.planner.setting.directives.layouts[side].is_some() || self.stated_side(member).is_some();
+        let planes = planes::around(script, member, regions).filter(|_| !is_stated)?;
+        let own = self.picture(member, side, None);
+        let is_like = |&region: &usize| {
+            let other = self.picture(region, side, None);
+            self.is_picture(region) && other.format == own.format && other.size == own.size
+        };
+        (own.format.channels == 1 && planes.iter().all(is_like))
+            .then(|| planes.map(|region| script.regions[region].key.clone()))
     }
 
     fn is_picture(&self, region: usize) -> bool {
@@ -358,12 +378,21 @@ impl Surveyor<'_> {
                 }
             })
         };
+        let alike = |distance: usize, step: usize| {
+            let pairs = (0..threads.len().saturating_sub(distance)).step_by(step).filter(|&at| threads[at] != 0);
+            10 * pairs.clone().filter(|&at| threads[at] == threads[at + distance]).count() > 9 * pairs.count()
+        };
+        // Four samples for each of a grey picture's are an enlargement, unless one thread writes all four in a row.
+        let enlarges = input.is_some_and(|input| input.channels == 1)
+            && side == 1
+            && !alike(3 * scalar.bytes(), 4 * scalar.bytes());
+        let most_channels = if enlarges { 3 } else { 4 };
         let fits = |size: &&Size| match (size, known_channels) {
             (Size::Input(scale), _) if *scale != 1.0 => {
                 input.is_some_and(|input| depth(size) == known_channels.unwrap_or(input.channels) as f64)
             }
             (_, Some(channels)) => (depth(size) / channels as f64 - 1.0).abs() <= SLACK,
-            (_, None) => (1..=4).any(|channels| (depth(size) - f64::from(channels)).abs() <= SLACK),
+            (_, None) => (1..=most_channels).any(|channels| (depth(size) - f64::from(channels)).abs() <= SLACK),
         };
         let sizes = sizes(planner, side == 1);
         let of_texture = texture
@@ -380,10 +409,6 @@ impl Surveyor<'_> {
             _ => 4,
         });
 
-        let alike = |distance: usize, step: usize| {
-            let pairs = (0..threads.len().saturating_sub(distance)).step_by(step).filter(|&at| threads[at] != 0);
-            10 * pairs.clone().filter(|&at| threads[at] == threads[at + distance]).count() > 9 * pairs.count()
-        };
         let plane = size
             .at(planner)
             .map_or(0, |[width, height]| height * if has_gaps { pitch } else { width * scalar.bytes() });
@@ -392,7 +417,7 @@ impl Surveyor<'_> {
             && alike(plane, 1)
             && !alike(scalar.bytes(), channels * scalar.bytes());
         let names_blue_first = matches!(&own.element, Some(Type::Record(record)) if record.fields.first().is_some_and(|field| field.0.to_lowercase().starts_with('b')));
-        let blue_first = channels > 2 && (names_blue_first || planner.reads_with_opencv && !is_planar);
+        let blue_first = channels > 2 && (names_blue_first || planner.has_blue_first && !is_planar);
         let found = Format {
             channels,
             scalar,
@@ -430,13 +455,7 @@ impl Surveyor<'_> {
     /// What only the values show: an output turned on its side, and floats that run to 255.
     fn look_at_values(&mut self, staged: &Staged) -> Result<()> {
         let (planner, script) = (self.planner, self.planner.script);
-        let port = |key: &String| {
-            script
-                .regions
-                .iter()
-                .position(|region| region.key == *key)
-                .and_then(|region| self.roles.port(&planner, region))
-        };
+        let port = |key: &String| script.region_keyed(key).and_then(|region| self.roles.port(&planner, region));
         let (Some(input), Some(output)) = (self.roles.input.as_ref().and_then(port), port(&self.roles.output)) else {
             return Ok(());
         };
@@ -453,7 +472,7 @@ impl Surveyor<'_> {
         let scales = ["* 255", "255 *", "255.0f *", "255.f *", "255.0 *"].iter().any(|words| planner.code.says(words));
         let stated = planner.setting.directives.layouts.map(|layout| layout.is_some());
         for (key, picture) in &mut self.roles.pictures {
-            if *key == self.roles.output {
+            if *key == self.roles.output || self.roles.planes[1].iter().any(|planes| planes.contains(key)) {
                 picture.size =
                     if is_turned && picture.size == Size::Input(1.0) { Size::Turned } else { picture.size.clone() };
                 picture.format.in_levels |= !stated[1] && !is_whole(&output) && is_whole(&input) && is_bright;

@@ -48,6 +48,39 @@ fn the_launch_is_followed_however_it_is_written() {
 }
 
 #[test]
+fn a_size_that_a_loader_reads_is_the_pictures() {
+    let loaders = [
+        "short magic; fread(&magic, 2, 1, f); if (magic != 19778) return; fread(&w, 4, 1, f); fread(&h, 4, 1, f);",
+        "char line[99]; fgets(line, 99, f); if (line[0] != 35) sscanf(line, \"%d %d\", &w, &h);",
+    ];
+    for loader in loaders {
+        let host =
+            format!("int w = 0, h = 0; void load() {{ {loader} }} int main() {{ load(); k<<<h, w>>>(a, b, w, h); }}");
+        assert_eq!(launches(&format!("{KERNEL}{host}")), ["k 20 50 50,20"], "{loader}");
+    }
+}
+
+#[test]
+fn a_kernel_is_found_in_the_one_other_file_that_defines_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    let read = |name: &str| Source::read(&folder.path().join(name), &Options::default());
+    write("k.h", "const int SIDE = 8; __global__ void k(int*); __device__ int side(); void go();");
+    write("main.cpp", "#include \"k.h\"\nint main() { go(); }");
+    write("go.cu", "#include \"k.h\"\n__device__ int side() { return SIDE; } void go() { k<<<1, SIDE>>>(a); }");
+    write("k.cu", "#include \"k.h\"\n__global__ void k(int* out) { *out = side(); }");
+    write("another_program.cu", "__global__ void k(int* out) {} int main() {}");
+    for name in ["main.cpp", "go.cu", "k.cu"] {
+        let source = read(name).unwrap();
+        let kernels: Vec<_> = source.unit.kernels().map(|(item, _)| item.range.start).collect();
+        let code = DeviceCode::of(&source.unit, &kernels, &[]).text;
+        assert_eq!(["__global__", "SIDE = 8", "return SIDE"].map(|part| code.matches(part).count()), [1; 3], "{code}");
+    }
+    write("k_fast.cu", "__global__ void k(int* out) {}");
+    assert!(read("go.cu").err().unwrap().to_string().contains("k_fast.cu define k, so #include"));
+}
+
+#[test]
 fn the_hosts_mistakes_are_kept() {
     let host = "void f(uchar* a, uchar* b, int width, int height) { k<<<dim3(width / 16, height / 16), dim3(16, 16)>>>(a, b, height, width); }";
     assert_eq!(launches(&format!("{KERNEL}{host}")), ["k 3 16x16 20,50"]);
@@ -199,6 +232,109 @@ fn with_nvrtc_a_whole_program_is_recognised_and_traced() {
     assert_eq!(trace.reads, (19..22).flat_map(|y| (31..34).map(move |x| [x, y])).collect::<Vec<_>>());
 }
 
+/// The reference's words, and the first fault's kind. The kernel's body runs for each pixel `i`, at `x` and `y`.
+fn verdict(lab: &mut Lab, parameters: &str, body: &str, host: &str) -> (String, Option<String>) {
+    let text = format!(
+        "typedef unsigned char u8; __global__ void k({parameters}, int w, int h) {{
+         int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y, i = y * w + x;
+         if (x >= w || y >= h) return; {body} }}\n{host}"
+    );
+    let trial = trial(lab, &parsed(&text).unwrap()).unwrap();
+    let words = trial.comparison.map(|comparison| comparison.reference.words).unwrap_or_default();
+    (words, trial.findings.into_iter().find(judgement::is_fault).map(|fault| fault.kind))
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn with_nvrtc_buffers_get_what_their_author_means() {
+    let luma =
+        |[red, green, blue]: [&str; 3]| format!("out[i] = .299f * {red} + .587f * {green} + .114f * {blue} + .5f;");
+    let cleared = "void f(u8* p, int w, int h) { u8 *a, *b; cudaMalloc(&a, w * h); cudaMalloc(&b, w * h); cudaMemset(a, 0, w * h);
+        cudaMemcpy(a, p, w * h, cudaMemcpyHostToDevice); k<<<dim3(w / 8 + 1, h / 8 + 1), dim3(8, 8)>>>(a, b, w, h); }";
+    let programs = [
+        ("u8* inB, u8* inG, u8* inR, u8* out", &*luma(["inR[i]", "inG[i]", "inB[i]"]), "", "grey"),
+        (
+            "u8* red, u8* green, u8* blue",
+            "red[i] = green[i] = blue[i] = (red[i] + green[i] + blue[i] + 1) / 3;",
+            "",
+            "grey weights=mean",
+        ),
+        ("uchar3* in, u8* r, u8* g, u8* b", "r[i] = ~in[i].x, g[i] = ~in[i].y, b[i] = ~in[i].z;", "", "levels invert"),
+        (
+            "uchar3* in, u8* out",
+            &luma(["in[i].x", "in[i].y", "in[i].z"]),
+            "void f(cv::Mat m) { cvtColor(m, m, CV_BGR2RGB); }",
+            "grey",
+        ),
+        (
+            "uchar3* in, uchar3* out",
+            "uchar3 p = in[i]; out[i] = (uchar3){p.x, p.y, p.z};",
+            "",
+            "convolve box=1 border=clamp",
+        ),
+        (
+            "u8* in, int src_w, int src_h, u8* out",
+            "out[i] = in[2 * y * src_w + 2 * x];",
+            "",
+            "resize width=75 height=51 filter=nearest",
+        ),
+        ("u8* in, u8* out", "out[i] = ~in[i];", cleared, "levels invert"),
+        (
+            "u8* in, u8* out",
+            "for (int j = 0; j < 4; j++) out[(2 * y + j / 2) * 2 * w + 2 * x + j % 2] = in[i];",
+            "",
+            "resize width=302 height=206 filter=nearest",
+        ),
+        (
+            "u8* in, int src_w, int src_h, u8* out",
+            "out[i] = in[y * src_h / h * src_w + x * src_w / w];",
+            "",
+            "resize width=226 height=154 filter=nearest",
+        ),
+    ];
+    let mut lab = lab();
+    for (parameters, body, host, reference) in programs {
+        assert_eq!(verdict(&mut lab, parameters, body, host), (reference.into(), None), "{body}");
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn with_nvrtc_faults_that_leave_no_trace_in_memory_are_named() {
+    let in_place = |grid: &str| format!("void f(u8* p, int w, int h) {{ k<<<dim3({grid}), dim3(8, 8)>>>(p, w, h); }}");
+    let drawn_on = "void f(u8* host, int w, int h) { u8* p; cudaMalloc(&p, w * h); cudaMemcpy(p, host, w * h, cudaMemcpyHostToDevice);
+        k<<<dim3(w / 8 + 1, h / 8 + 1), dim3(8, 8)>>>(p, w, h); }";
+    let programs = [
+        ("u8* p", "p[i] = ~p[i];", in_place("w / 8, h / 8"), Some("unwritten")),
+        (
+            "u8* p",
+            "if (x > 0 && y > 0 && x < w - 1 && y < h - 1) p[i] = ~p[i];",
+            in_place("w / 8 + 1, h / 8 + 1"),
+            None,
+        ),
+        ("u8* in, u8* out", "out[i] = x;", String::new(), None),
+        ("u8* p", "if (x < 4) p[i] = 255;", drawn_on.into(), None),
+        ("u8* in, u8* out", "float sum; sum += in[i]; out[i] = sum;", String::new(), Some("uninitialised")),
+    ];
+    let mut lab = lab();
+    for (parameters, body, host, fault) in programs {
+        assert_eq!(verdict(&mut lab, parameters, body, &host).1.as_deref(), fault, "{body}");
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn with_nvrtc_a_pixel_is_traced_to_the_store_in_its_own_buffer() {
+    let kernel = parsed(
+        "__global__ void k(uint8_t* in, uint8_t* out, uint8_t* spare, int n) { int i = blockIdx.x * blockDim.x + threadIdx.x;
+         if (i < n) out[i] = ~in[i];
+         if (i < n) spare[i] = in[0]; }",
+    );
+    let inspector = trial(&mut lab(), &kernel.unwrap()).unwrap().inspector.unwrap();
+    let trace = inspector.trace([5, 7], &Cancel::default()).unwrap().unwrap();
+    assert_eq!((trace.line, trace.reads), (2, vec![[5, 7]]));
+}
+
 #[test]
 #[ignore = "needs NVRTC"]
 fn with_nvrtc_every_misbehaviour_is_a_message_and_the_next_run_works() {
@@ -210,6 +346,7 @@ fn with_nvrtc_every_misbehaviour_is_a_message_and_the_next_run_works() {
             "for (long long start = clock64(); i == 0 && clock64() - start < (n > 5000 ? 5e14 : 0);) out[0] = 1; out[i % n] = 1;",
             "after 2 seconds",
         ),
+        ("if (i < n) { out[i] = in[i + 1]; assert(out[i] || i < n - 1); }", "after this fault"),
         ("assert(i != 7); out[0] = 0;", "assertion"),
         ("if (i < n) out[i] = in[i]; if (i == 0) printf(\"%d of %s\\n\", n, \"them\");", "15553 of them"),
     ];

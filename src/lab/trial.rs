@@ -170,6 +170,7 @@ impl Lab {
             .map(|reference| Comparison::new(reference, &input, &output, &run.unwritten, directives.tolerance))
             .unzip();
         let mut findings = merged(run.findings, diagnosed.unwrap_or_default());
+        findings.extend(prepared.call.unread_input.as_deref().map(unread));
         let is_fixed = program.fixed_size().is_some()
             || directives.size.is_some()
             || matches!(directives.grid, Some(GridRule::Fixed(_)));
@@ -211,7 +212,7 @@ impl Lab {
             call: prepared.call,
             speed,
             findings,
-            advice: run.advice,
+            advice: comparison.iter().flat_map(|comparison| comparison.advice.clone()).chain(run.advice).collect(),
             comparison,
             printed: run.printed,
             warnings,
@@ -367,9 +368,14 @@ impl Lab {
     ) -> Result<Vec<Finding>> {
         let picture = resized(experiment.picture, size, cancel)?;
         // What cannot even be planned at this size, such as a crop outside it, is no fault of the kernel's.
-        let Ok(Some(Outcome { input, output, run, .. })) = self.small_run(program, experiment, &picture, cancel) else {
+        let Ok(Some(Outcome { input, output, mut run, inspector, .. })) =
+            self.small_run(program, experiment, &picture, cancel)
+        else {
             return cancel.check().map(|()| Vec::new());
         };
+        if let Some(inspector) = inspector.filter(|_| run.findings.is_empty()) {
+            run.findings.extend(inspector.short_grid()?);
+        }
         let expected = step.filter(|_| run.findings.is_empty()).and_then(|step| apply(step, &input, cancel).ok());
         let Some(raster) = expected.filter(|expected| expected.shape().size() == output.shape().size()) else {
             return Ok(run.findings);
@@ -414,22 +420,27 @@ impl Lab {
 impl Trial {
     /// `other` had other guesses.
     fn keep_faults_shared_with(&mut self, other: &Self) {
-        self.findings.retain(|finding| {
-            !finding.is_misbehaviour || other.findings.iter().any(|again| again.kind == finding.kind)
-        });
         // What changes with a blind guess may go with the right value, which was not among those tried.
-        let (blind, has_changed) = (self.call.blind_guesses.join(", "), |finding: &mut Finding| {
-            other.findings.iter().all(|again| again.text != finding.text)
-        });
-        let doubtful = self
-            .findings
-            .extract_if(.., |finding| !blind.is_empty() && finding.is_misbehaviour && has_changed(finding));
+        let is_blind = !self.call.blind_guesses.is_empty();
+        let is_shared = |finding: &Finding| {
+            other.findings.iter().any(|again| again.kind == finding.kind && (!is_blind || again.text == finding.text))
+        };
+        let guessed = if is_blind { &self.call.blind_guesses } else { &self.call.guesses }.join(", ");
+        let doubtful = self.findings.extract_if(.., |finding| finding.is_misbehaviour && !is_shared(finding));
         self.advice.extend(doubtful.map(|finding| Finding {
             kind: "guess".into(),
-            text: format!("{} It may follow from what was guessed: {blind}.", finding.text),
+            text: format!("{} It may follow from what was guessed: {guessed}.", finding.text),
             ..finding
         }));
     }
+}
+
+fn unread(input: &str) -> Finding {
+    let text = format!(
+        "The result does not depend on {input}, so the compiler has dropped its reads: look for a variable that is \
+         used before it is given a value, or a result that is never stored."
+    );
+    Finding::misbehaviour("uninitialised", text)
 }
 
 fn refused([width, height]: [usize; 2]) -> Error {

@@ -6,6 +6,7 @@
 mod declarations;
 mod expressions;
 mod items;
+mod linking;
 mod macros;
 mod parser;
 mod preprocess;
@@ -22,7 +23,7 @@ pub use self::syntax::*;
 pub use self::token::{Kind, Token};
 use crate::error::Result;
 
-/// A file with its headers.
+/// A file with its headers, and the other files that it is linked with.
 pub struct Unit {
     /// The first is Diptych's prelude, and the second the program's own file.
     pub files: Vec<File>,
@@ -38,11 +39,18 @@ pub struct Unit {
 
 impl Unit {
     pub fn read(path: &std::path::Path, text: &str, options: &Options) -> Result<Self> {
-        let mut unit = preprocess::preprocess(path, text, options)?;
+        linking::linked(File { path: path.into(), text: text.into() }, options)
+    }
+
+    fn of_files(files: &[File], options: &Options) -> Result<Self> {
+        let mut unit = preprocess::preprocess(files, options)?;
         let mut parser = parser::Parser::new(&unit.tokens, Default::default(), Default::default());
         unit.items = parser.items();
         unit.type_names = parser.type_names.into_owned();
         unit.template_names = parser.template_names.into_owned();
+        if files.len() > 1 {
+            unit.drop_repeated_items();
+        }
         Ok(unit)
     }
 

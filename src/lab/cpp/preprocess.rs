@@ -74,7 +74,8 @@ enum Branch {
     Over,
 }
 
-pub fn preprocess(path: &Path, text: &str, options: &Options) -> Result<Unit> {
+/// As if each file were included after the one before.
+pub fn preprocess(sources: &[File], options: &Options) -> Result<Unit> {
     let (files, skipped, tokens, items, constants, type_names, template_names) = Default::default();
     let unit = Unit { files, skipped, tokens, items, constants, type_names, template_names };
     let mut preprocessor = Preprocessor { options, macros: Macros::default(), unit, once: Vec::new(), includes: 0 };
@@ -85,7 +86,7 @@ pub fn preprocess(path: &Path, text: &str, options: &Options) -> Result<Unit> {
     };
     let prelude = format!("{PRELUDE}{}", options.definitions.iter().map(definition).collect::<String>());
     preprocessor.file(Path::new("__nv_diptych_prelude.cuh"), prelude, 0)?;
-    preprocessor.file(path, text.into(), 0)?;
+    sources.iter().try_for_each(|source| preprocessor.file(&source.path, source.text.clone(), 0))?;
     Ok(Unit { constants: preprocessor.macros.constants(), ..preprocessor.unit })
 }
 

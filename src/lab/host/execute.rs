@@ -93,9 +93,10 @@ impl Reader<'_> {
         }
         let leads = [&then, &otherwise].map(|range| self.leads(range.clone()));
         let leaves = |word: &str| matches!(word, "return" | "exit" | "abort" | "throw" | "goto" | "break" | "continue");
+        // Such as a test of a file's magic number.
+        let is_blind = truth.is_none_or(|truth| self.script.behind(truth.marks).any(|open| open.is_blind));
         let fails = |word: &str| {
-            matches!(word, "exit" | "abort" | "throw")
-                || leaves(word) && (insists || truth.is_none() || self.depth == 1)
+            matches!(word, "exit" | "abort" | "throw") || leaves(word) && (insists || is_blind || self.depth == 1)
         };
         let gives_up = [0, 1].map(|way| !leads[way] && self.mentions([&then, &otherwise][way], fails));
         match truth {

@@ -7,7 +7,7 @@ use super::types::{Type, qualified};
 use super::value::{Cell, Number, Value};
 use crate::lab::cpp::{Expression, Function, Item, ItemKind, Path, Side};
 use crate::lab::device::is_texture_reference;
-use crate::lab::quantity::Quantity;
+use crate::lab::quantity::{Quantity, unmarked_pair};
 
 impl Reader<'_> {
     pub fn launch_written(
@@ -112,6 +112,7 @@ impl Reader<'_> {
             blob.links.iter().for_each(|(_, link)| self.send_managed(*link));
             arguments.push(Argument { name, blob, numbers });
         }
+        self.tell_sizes_apart(&mut arguments);
         for global in self.unit.items.iter().filter(|global| !self.unit.is_prelude(global)) {
             let ItemKind::Declaration(declaration) = &global.kind else { continue };
             for declarator in declaration
@@ -137,6 +138,27 @@ impl Reader<'_> {
             marks: 0,
             arguments,
             place: None,
+        }
+    }
+
+    /// Gives a second width and height the names that mark them as the output's.
+    fn tell_sizes_apart(&mut self, arguments: &mut [Argument]) {
+        let mut numbers: Vec<_> = arguments.iter_mut().flat_map(|argument| &mut argument.numbers).collect();
+        let names: Vec<_> = numbers.iter().map(|(name, _)| name.as_str()).collect();
+        let (Some(widths), Some(heights)) =
+            (unmarked_pair(&names, Quantity::Width), unmarked_pair(&names, Quantity::Height))
+        else {
+            return;
+        };
+        for (pair, roles) in [(widths, ["input_width", "output_width"]), (heights, ["input_height", "output_height"])] {
+            let is_one_number = numbers[pair[0]].1 == numbers[pair[1]].1;
+            for (at, role) in pair.into_iter().zip(roles) {
+                let (name, number) = &mut *numbers[at];
+                *name = role.into();
+                if let Some(open) = self.alone_behind(*number).filter(|_| !is_one_number) {
+                    self.learnt.insert(open.name.clone(), name.clone());
+                }
+            }
         }
     }
 

@@ -98,7 +98,7 @@ impl Reader<'_> {
             ("tie", _) => {
                 return Value::List(arguments.iter().map(|cell| (None, Value::Address(cell.clone()))).collect());
             }
-            ("rand" | "time" | "clock", _) => return Value::Data,
+            ("rand" | "time" | "clock" | "getc" | "fgetc", _) => return Value::Data,
             _ if let Some(ty) = name.strip_prefix("make_").and_then(Type::built_in) => {
                 return self.construct("", &ty, &Path::default(), unnamed(arguments));
             }
@@ -241,6 +241,8 @@ impl Reader<'_> {
                 Some(element) => self.cast(value, &Type::Pointer(element.into())),
                 None => value,
             },
+            // A `cv::Mat`'s pixel.
+            ("at", _) if !method.arguments.is_empty() => Value::Data,
             // A getter is as good as a field.
             (_, []) if Quantity::by_name(name).is_some() => self.member(&value, &method.name).get(),
             _ => {

@@ -9,7 +9,7 @@ use super::value::{Cell, Number, Pointer, Thing, Value, Variable};
 use super::{Frame, Reader};
 use crate::lab::cpp::{Declaration, Declarator, Expression, Item, ItemKind, Name, Path, Side};
 use crate::lab::device::is_texture_reference;
-use crate::lab::quantity::Quantity;
+use crate::lab::quantity::{Quantity, names_side};
 
 /// More than this is a picture or a frame buffer, whose contents the host code does not decide.
 const LARGEST_TABLE: usize = 4 << 20;
@@ -194,6 +194,11 @@ impl Reader<'_> {
             (Type::Record(_), Value::List(items)) => self.construct(name, ty, &Path::default(), items),
             (Type::Record(_), number @ Value::Number(_)) => {
                 self.construct(name, ty, &Path::default(), vec![(None, number)])
+            }
+            (Type::Scalar(_), Value::Number(Number { value: 0.0, .. }))
+                if self.sizes_are_loaded && names_side(name) =>
+            {
+                Value::thing(name, ty.clone())
             }
             (Type::Scalar(scalar), Value::Number(number)) => Value::Number(number.to(*scalar)),
             // What a library gave takes the variable's name, unless its own says more.

@@ -48,6 +48,8 @@ pub struct Reader<'a> {
     leading: &'a HashSet<&'a str>,
     /// Whether to take a branch to a launch even against its condition.
     insists: bool,
+    /// Whether a width or a height of 0 stands for one that a loader would have read from its file.
+    sizes_are_loaded: bool,
     /// What open numbers turned out to be in the last reading, and in this one.
     renames: HashMap<String, String>,
     learnt: HashMap<String, String>,
@@ -103,14 +105,20 @@ pub fn read<'a>(unit: &'a Unit, setting: Setting) -> Result<Option<Script>> {
         .collect();
 
     let follow = |insists: bool, start: &dyn Fn(&mut Reader)| {
-        let once = |renames| {
-            let mut reader = Reader::new(unit, setting, &declared, &leading, insists, renames);
+        let once = |renames, sizes_are_loaded| {
+            let mut reader =
+                Reader { insists, sizes_are_loaded, renames, ..Reader::new(unit, setting, &declared, &leading) };
             preparations.iter().for_each(|(item, function)| reader.enter(item, function));
             start(&mut reader);
             reader
         };
-        let first = once(HashMap::new());
-        let reader = if first.learnt.is_empty() { first } else { once(first.learnt) };
+        let mut reader = once(HashMap::new(), false);
+        if reader.script.launches().any(Launch::has_no_size) {
+            reader = once(HashMap::new(), true);
+        }
+        if !reader.learnt.is_empty() {
+            reader = once(reader.learnt, reader.sizes_are_loaded);
+        }
         (reader.has_launched(), reader.is_refused, reader.script)
     };
     for (insists, at) in
@@ -141,33 +149,26 @@ impl<'a> Reader<'a> {
         setting: Setting<'a>,
         declared: &'a HashMap<&'a str, Vec<&'a Item>>,
         leading: &'a HashSet<&'a str>,
-        insists: bool,
-        renames: HashMap<String, String>,
     ) -> Self {
-        let (learnt, script, contents, frame, globals, bodies) = Default::default();
-        let depth = 0;
-        let patience = execute::PATIENCE;
-        let rounds = None;
-        let has_exited = false;
-        let is_refused = false;
         Self {
             unit,
             setting,
             declared,
             leading,
-            insists,
-            renames,
-            learnt,
-            script,
-            contents,
-            frame,
-            globals,
-            bodies,
-            depth,
-            patience,
-            rounds,
-            has_exited,
-            is_refused,
+            insists: false,
+            sizes_are_loaded: false,
+            renames: HashMap::new(),
+            learnt: HashMap::new(),
+            script: Script::default(),
+            contents: Vec::new(),
+            frame: Frame::default(),
+            globals: HashMap::new(),
+            bodies: HashMap::new(),
+            depth: 0,
+            patience: execute::PATIENCE,
+            rounds: None,
+            has_exited: false,
+            is_refused: false,
         }
     }
 

@@ -168,13 +168,17 @@ impl Reader<'_> {
 
     /// A guessed number has reached a place that says more about it than its own name does. The next reading uses that.
     pub fn rename(&mut self, number: Number, role: &str) {
-        let mut behind = self.script.behind(number.marks);
-        if let (Some(open), None) = (behind.next(), behind.next())
-            && open.is_guess
-            && open.value == number.value
-        {
+        if let Some(open) = self.alone_behind(number).filter(|open| open.is_guess) {
             self.learnt.entry(open.name.clone()).or_insert_with(|| role.into());
         }
+    }
+
+    /// The open number that this one is, with nothing done to it.
+    pub fn alone_behind(&self, number: Number) -> Option<&Open> {
+        self.script
+            .behind(number.marks)
+            .next()
+            .filter(|open| number.marks.is_power_of_two() && open.value == number.value)
     }
 
     /// None for what is no number, and for what has no name to go by.

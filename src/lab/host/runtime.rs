@@ -95,9 +95,11 @@ impl Reader<'_> {
         Some(Value::whole(0))
     }
 
-    /// None if it is guessed too, since a buffer that is too small would be blamed on the program.
+    /// None if it is guessed or 0 too, since a buffer that is too small would be blamed on the program.
     fn allocation(&mut self, size: &Value) -> Option<usize> {
-        self.number(size).filter(|number| !self.is_guessed(*number)).and_then(|_| self.amount(size))
+        self.number(size)
+            .filter(|number| number.value != 0.0 && !self.is_guessed(*number))
+            .and_then(|_| self.amount(size))
     }
 
     fn allocate(&mut self, to: &Value, region: Region) -> Option<usize> {
@@ -140,6 +142,7 @@ impl Reader<'_> {
                     }
                     _ => None,
                 };
+                self.drop_clearing(to.region, contents.as_ref());
                 Action::Upload((to.region, to.offset), contents)
             }
             (2, target, Some(from)) => {
@@ -160,6 +163,17 @@ impl Reader<'_> {
             _ => return self.copy_on_host(to, from, rows[0]),
         };
         self.script.actions.push(action);
+    }
+
+    /// Many programs clear every buffer and then upload into some. The lab brings the picture and the stated arrays
+    /// before all else, so that clearing would wipe them out.
+    fn drop_clearing(&mut self, region: usize, uploaded: Option<&Blob>) {
+        let actions = &mut self.script.actions;
+        let unused_from = actions.iter().rposition(|action| matches!(action, Action::Launch(_) | Action::Copy { .. }));
+        let is_covered =
+            |bytes: Option<usize>| uploaded.is_none_or(|blob| bytes.is_some_and(|bytes| bytes <= blob.bytes.len()));
+        let is_needless = |action: &mut Action| matches!(action, Action::Clear { at, bytes, .. } if at.0 == region && is_covered(*bytes));
+        actions.extract_if(unused_from.unwrap_or(0).., is_needless).for_each(drop);
     }
 
     fn channel_format(&mut self, path: &Path, values: &[Value]) -> Option<Type> {
@@ -251,7 +265,14 @@ impl Reader<'_> {
         {
             self.script.textures[texture].sampler = Some(self.sampler(reference, "normalized"));
             let handle = Blob { bytes: vec![0; 8], links: vec![(0, Link::Texture(texture))] };
-            self.script.actions.push(Action::Upload((holder.region, 0), Some(handle)));
+            let sent = self.script.actions.iter().rev().find_map(|action| match action {
+                Action::Upload((region, _), sent) if *region == holder.region => sent.as_ref(),
+                _ => None,
+            });
+            // Sending it again would make a timing loop's launches look different.
+            if sent != Some(&handle) {
+                self.script.actions.push(Action::Upload((holder.region, 0), Some(handle)));
+            }
         }
     }
 }

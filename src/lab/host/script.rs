@@ -4,6 +4,7 @@ use super::open::Open;
 use super::types::Type;
 use super::value::Number;
 use crate::gpu::Sampler;
+use crate::lab::quantity::names_side;
 
 #[derive(Clone, Default)]
 pub struct Script {
@@ -102,6 +103,15 @@ pub struct Launch {
     pub place: Option<String>,
 }
 
+impl Launch {
+    /// Whether its grid or a side of its picture is 0 at any size.
+    pub fn has_no_size(&self) -> bool {
+        let mut numbers = self.arguments.iter().flat_map(|argument| &argument.numbers);
+        numbers.any(|(name, number)| names_side(name) && number.value == 0.0 && number.marks == 0)
+            || self.marks == 0 && self.grid.is_some_and(|grid| grid.contains(&0))
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub struct Argument {
     pub name: String,
@@ -118,6 +128,10 @@ impl Script {
     /// The open numbers that these marks stand for.
     pub fn behind(&self, marks: u64) -> impl Iterator<Item = &Open> {
         self.open.iter().take(64).enumerate().filter(move |(bit, _)| marks >> bit & 1 == 1).map(|(_, open)| open)
+    }
+
+    pub fn region_keyed(&self, key: &str) -> Option<usize> {
+        self.regions.iter().position(|region| region.key == key)
     }
 
     pub fn region_of(&self, link: Link) -> usize {
