@@ -124,6 +124,8 @@ pub struct Update {
     /// The new value, from the old one and the operands.
     pub apply: Box<dyn Fn(u64, u64, u64) -> u64 + Send + Sync>,
     pub ignores_old: bool,
+    /// Whether it is one that a lock is taken with.
+    pub swaps: bool,
 }
 
 pub enum Collective {

@@ -49,6 +49,8 @@ fn each_fault_is_named_with_its_line() {
         faults(&["st.shared.u32 [%r1+4], %r9;", "ld.global.u32 %r4, [%d8+-4];"]),
         [("out-of-bounds", 0), ("out-of-bounds", 1)]
     );
+    assert_eq!(faults(&["shfl.sync.bfly.b32 %r4, %r9, 1, 31, 0xffff;"]), [("barrier", 0)]);
+    assert_eq!(faults(&[WRITE, "membar.cta;", READ, OUTPUT]), [("race", 2)]);
     assert_eq!(faults(&["ld.global.u32 %r4, [%d8+2];"]), [("misaligned", 0)]);
     assert_eq!(
         faults(&["mov.u32 %r4, %ctaid.x; setp.eq.u32 %p1, %r0, 0;", "@%p1 st.global.u32 [%d9], %r4;"]),
@@ -88,7 +90,14 @@ fn a_line_is_named_in_a_file_of_any_name() {
 
 #[test]
 fn what_only_looks_like_a_fault_is_none() {
-    let right: [&[&str]; 8] = [
+    let right: [&[&str]; 9] = [
+        &[
+            "st.shared.v2.u32 [tile], {0, 0}; bar.sync 0; and.b32 %r5, %r0, 31; setp.ne.u32 %p1, %r5, 0; @%p1 ret;",
+            "LOCK: atom.shared.cas.b32 %r5, [tile], 0, 1; setp.ne.u32 %p1, %r5, 0; @%p1 bra LOCK; membar.cta;",
+            "ld.shared.u32 %r4, [tile+4]; add.u32 %r4, %r4, 1; st.shared.u32 [tile+4], %r4;",
+            "membar.cta; atom.shared.exch.b32 %r5, [tile], 0;",
+            OUTPUT,
+        ],
         &[WRITE, "bar.sync 0;", READ, OUTPUT],
         &[WRITE, UPPER_HALF, "@%p1 ret;", "bar.sync 0;", READ, OUTPUT],
         &["st.shared.u32 [tile], 5; ld.shared.u32 %r4, [tile]; st.global.u32 [%d9], %r4;"],

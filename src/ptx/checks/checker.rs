@@ -153,7 +153,7 @@ impl<'a> Checker<'a> {
                 None => self.clock.read(record, now, shared),
             });
         }
-        let Some(race) = race else { return false };
+        let Some(race) = race.filter(|_| !(shared && self.context.has_shared_lock)) else { return false };
         let is_suspect = shared && self.may_be_needless;
         if is_suspect {
             self.suspected.insert(now.site, race);
@@ -254,6 +254,14 @@ impl Observer for Checker<'_> {
         });
         self.define(step);
         lanes(step.active).for_each(|lane| self.shadows[step.file].set(step.instruction.to[0], lane, results[lane]));
+    }
+
+    fn outside_mask(&mut self, step: &Step, lane: usize) {
+        self.find(Kind::Barrier, self.context.site_of[step.at], step.thread(lane), || {
+            "A thread reaches this line though the mask leaves it out. \
+             The mask needs a bit for each of the warp's threads that get here, which is 0xffffffff for all."
+                .into()
+        });
     }
 
     fn address(&mut self, step: &Step, access: &Access, addresses: &Lanes, places: &[Place; WARP]) {

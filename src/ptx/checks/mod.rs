@@ -71,6 +71,8 @@ struct Context<'a> {
     /// A granule is the smallest access, and these are the logarithms of their sizes.
     granules: Vec<u32>,
     shared_granule: u32,
+    /// A lock orders threads in a way that is not followed.
+    has_shared_lock: bool,
 }
 
 impl Context<'_> {
@@ -111,6 +113,9 @@ impl Checks {
             }
             _ => None,
         });
+        let swaps_shared = code.iter().any(|instruction| {
+            matches!(&instruction.action, Action::Atomic(access, update) if update.swaps && access.space != Some(Space::Global))
+        });
         let site_of = code.iter().map(|instruction| self.sites.number(&instruction.position)).collect();
         let mut context = Context {
             launch,
@@ -121,6 +126,7 @@ impl Checks {
             usage: launch.memory.buffers.iter().map(|_| Usage::default()).collect(),
             granules: Vec::new(),
             shared_granule: shared_sizes.min().unwrap_or(8).ilog2(),
+            has_shared_lock: swaps_shared && launch.program.fenced,
         };
         let blocks = 0..launch.grid.block_count();
         let run = |context: &Context, workers, records: Vec<Vec<Record>>| {

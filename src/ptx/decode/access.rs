@@ -163,5 +163,5 @@ pub fn update(name: &str, ty: Type, space: Option<Space>) -> Option<Update> {
         ("dec", _) => Box::new(move |old, b, _| if old == 0 || old > b & width.mask { b } else { old - 1 }),
         _ => return None,
     };
-    Some(Update { apply, ignores_old: name == "exch" })
+    Some(Update { apply, ignores_old: name == "exch", swaps: matches!(name, "exch" | "cas") })
 }

@@ -98,6 +98,9 @@ impl<'a, O: Observer> Block<'a, O> {
         let [members, values, operands, bounds] = registers.operands(from);
         let (mut sources, mut results, mut flags) = ([0; WARP], [0; WARP], 0);
         let truths = if matches!(collective, Collective::Vote(_)) { registers.truths(from[1]) } else { 0 };
+        for lane in lanes(step.active).filter(|&lane| members[lane] >> lane & 1 == 0) {
+            self.observer.outside_mask(step, lane);
+        }
         for lane in lanes(step.active) {
             let present = members[lane] as Mask & step.active;
             let (source, result, flag) = match collective {

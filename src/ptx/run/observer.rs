@@ -47,6 +47,9 @@ pub trait Observer {
     /// For each lane, the lanes whose `value` its result comes from.
     fn exchange(&mut self, step: &Step, value: Slot, sources: &[Mask; WARP]) {}
 
+    /// The lane takes part in a shuffle, a vote or a `__syncwarp()` whose mask does not name it.
+    fn outside_mask(&mut self, step: &Step, lane: usize) {}
+
     /// Before any lane's access.
     fn address(&mut self, step: &Step, access: &Access, addresses: &Lanes, places: &[Place; WARP]) {}
 
