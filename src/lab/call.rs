@@ -205,7 +205,7 @@ impl Request<'_> {
             ))
         })?;
         let (roles, resizes, is_asked) = roles.ok_or_else(|| {
-            Error::invalid(format!("the host code refuses a picture of {SIDE}×{SIDE}, which the lab tries first"))
+            Error::invalid(format!("the host code refuses a picture of {SIDE}×{SIDE}, which the lab tries first: if it takes only one size, state its variables, as with \"// @argument width 512\""))
         })?;
         let is_open = self.directives.size.is_none() && self.directives.scale.is_none() && self.like.is_none();
         match scale {

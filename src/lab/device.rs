@@ -55,9 +55,15 @@ impl DeviceCode {
             let mut tokens = kept_tokens(unit, item).filter(|token| !token.is("\"C\"")).peekable();
             let is_extern_c = unit.tokens[item.range.clone()].iter().any(|token| token.is("\"C\""));
             while let Some(token) = tokens.find(|token| !(is_extern_c && token.is("extern"))) {
-                let renamed =
-                    token.is("texture") && is_texture_reference(item) && tokens.peek().is_some_and(|next| next.is("<"));
-                code.put(unit, token, if renamed { "TextureReference" } else { &token.text }, &mut place);
+                let text = match &*token.text {
+                    "texture" if is_texture_reference(item) && tokens.peek().is_some_and(|next| next.is("<")) => {
+                        "TextureReference"
+                    }
+                    // NVRTC gives no address for a managed variable, and the lab copies to it anyway.
+                    "__managed__" => "__device__",
+                    text => text,
+                };
+                code.put(unit, token, text, &mut place);
             }
             code.text += &" }".repeat(item.scope.len());
             code.text += " ";

@@ -322,6 +322,9 @@ impl Planner<'_> {
                     call.launches.push(self.describe(launch, output));
                 }
                 Action::Upload(at, _) if filled.contains(&at.0) => {}
+                Action::Upload((region, 0), None) if *region == output.buffer => {
+                    plan.steps.push(self.prefill(output, plan.inputs.first(), bytes(*region)))
+                }
                 other => plan.steps.extend(self.transfer(other, bytes)),
             }
         }
@@ -339,6 +342,15 @@ impl Planner<'_> {
         call.blind_guesses =
             script.behind(script.used).filter(|open| open.is_blind).map(|open| open.name.clone()).collect();
         Ok((plan, call))
+    }
+
+    /// For an output that the host fills with what cannot be known: the picture if that is where it comes from, or else black.
+    fn prefill(&self, output: Port, input: Option<&Port>, bytes: usize) -> Step {
+        let source = |port: &Port| self.script.regions[port.buffer].sent_from;
+        match input.filter(|input| source(input).is_some() && source(input) == source(&output)) {
+            Some(input) => Step::Copy { from: (input.buffer, 0), to: (output.buffer, 0), rows: [bytes, 1, 0, 0] },
+            None => Step::Clear { at: (output.buffer, 0), value: 0, bytes },
+        }
     }
 
     fn unread_input(&self, roles: &Roles) -> Option<String> {

@@ -333,7 +333,14 @@ impl Surveyor<'_> {
             self.roles.extents[&own.key] >= smallest.unwrap_or(usize::MAX).min(SMALLEST_PICTURE) * sample_bytes;
         own.symbol.is_none()
             && self.planner.stated_fill(region).is_none()
-            && (is_large || self.stated_side(region).is_some())
+            && (is_large || self.is_barely_read(region) || self.stated_side(region).is_some())
+    }
+
+    /// A picture by its allocation and its upload, though the kernel looks at little of it.
+    fn is_barely_read(&self, region: usize) -> bool {
+        let (own, touches) = (&self.planner.script.regions[region], &self.touches[&region]);
+        let is_whole = own.is_picture_sized && own.bytes.is_some_and(|bytes| bytes.is_multiple_of(SIDE * SIDE));
+        is_whole && own.sent_from.is_some() && touches.writers.is_empty() && touches.readers.len() < SMALLEST_PICTURE
     }
 
     /// The size and layout that fit what was touched. `side` is 1 for what a kernel makes.
@@ -369,6 +376,7 @@ impl Surveyor<'_> {
         let has_gaps = threads.len() > 2 * pitch && (2 * row_end <= pitch || own.pitch.is_some());
         // A thread too many may overrun the allocation a little.
         let end = own.bytes.filter(|bytes| 2 * threads.len() < 3 * bytes).unwrap_or(usize::MAX).min(threads.len());
+        let end = own.bytes.filter(|_| self.is_barely_read(region)).unwrap_or(end);
         let samples = if has_gaps { row_end * threads.len().div_ceil(pitch) } else { end } / scalar.bytes();
         let depth = |size: &Size| {
             size.at(planner).map_or(0.0, |[width, height]| {

@@ -63,10 +63,9 @@ impl Parser<'_> {
                 "__host__" => {
                     ty.side = if ty.side == Side::Device || self.peek(1) == "__device__" { Side::Both } else { ty.side }
                 }
-                "__device__" | "__constant__" | "__shared__" | "__managed__" if ty.side == Side::Host => {
-                    ty.side = Side::Device
-                }
-                "__device__" | "__constant__" | "__shared__" | "__managed__" | "\"C\"" | "\"C++\"" => {}
+                "__managed__" => (ty.is_managed, ty.side) = (true, Side::Device),
+                "__device__" | "__constant__" | "__shared__" if ty.side == Side::Host => ty.side = Side::Device,
+                "__device__" | "__constant__" | "__shared__" | "\"C\"" | "\"C++\"" => {}
                 word if QUALIFIERS.contains(&word) || SPECIFIERS.contains(&word) => {}
                 _ => return self.at > start,
             }

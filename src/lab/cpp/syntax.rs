@@ -114,6 +114,7 @@ pub struct TypeName {
     pub is_typedef: bool,
     pub is_static: bool,
     pub is_extern: bool,
+    pub is_managed: bool,
     /// `Device` for variables in a device's memory.
     pub side: Side,
 }

@@ -10,6 +10,8 @@ use super::{Frame, Reader};
 use crate::lab::cpp::{Expression, Function, Item, ItemKind, Name, Path, Side, TemplateArgument, TypeName};
 
 const DEEPEST: usize = 20;
+/// How the functions begin of the codecs that programs bundle. Reading those would take long and tell nothing.
+const CODECS: [&str; 3] = ["stbi", "lodepng", "tje_"];
 
 /// The type of a variable, or else what its value shows.
 fn type_held(cell: &Cell) -> Type {
@@ -60,8 +62,9 @@ impl<'a> Reader<'a> {
             };
             function.side != Side::Kernel && class.as_ref().is_none_or(is_method_of)
         });
+        let is_codec = CODECS.iter().any(|start| path.name.starts_with(start));
         match (overloads, object) {
-            (Some((item, function)), object) if !self.unit.is_prelude(item) => {
+            (Some((item, function)), object) if !self.unit.is_prelude(item) && !is_codec => {
                 let this = object.map(|object| object.get()).or_else(|| self.frame.this.clone());
                 self.call_function(item, function, path, arguments, this)
             }

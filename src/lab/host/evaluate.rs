@@ -100,9 +100,13 @@ impl Reader<'_> {
         let array = self.value(array);
         let index = self.value(index);
         match (self.number(&index), &array) {
-            // Such as `description.addressMode[0]`.
+            // The first few may be settings, as in `shape[1]` or `addressMode[0]`. Further on they are pixels.
             (Some(index), Value::Thing(thing)) if matches!(thing.ty, Type::Opaque(_)) => {
-                self.member(&array, &index.value.to_string().into())
+                if (0.0..8.0).contains(&index.value) {
+                    self.member(&array, &index.value.to_string().into())
+                } else {
+                    Cell::temporary(Value::Data)
+                }
             }
             (Some(index), _) => self.dereference(&array, index.value as i64),
             (None, _) => Cell::temporary(Value::Data),

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Reader;
+use super::script::{Action, Script};
 use super::value::Value;
 use crate::lab::cpp::{Expression, Statement, StatementKind};
 
@@ -122,6 +123,9 @@ impl Reader<'_> {
         body: &Statement,
         tests_first: bool,
     ) -> Result<(), Jump> {
+        let condition = condition.filter(|condition| !matches!(condition, Expression::Number(1.0, _)));
+        let must_enter = self.insists && self.rounds.is_none() && !self.has_launched();
+        let mut first_round = 0..0;
         for round in 0.. {
             let truth = condition
                 .filter(|_| tests_first || round > 0)
@@ -136,16 +140,39 @@ impl Reader<'_> {
                 Some((rounds, _)) => *rounds > MOST_ROUNDS,
                 None => is_open && round > 0 || self.script.actions.len() > MOST_ACTIONS,
             };
-            if truth.flatten().is_some_and(|truth| truth.value == 0.0) || is_spent && round > 0 {
+            let is_over = truth.flatten().is_some_and(|truth| truth.value == 0.0);
+            if is_over && !must_enter || round > 0 && (is_over || is_spent) {
                 break;
             }
+            let start = self.script.actions.len();
             match self.execute(body) {
                 Ok(()) | Err(Jump::Continue) => step.into_iter().for_each(|step| _ = self.place(step)),
                 Err(Jump::Break) => break,
                 Err(jump) => return Err(jump),
             }
+            let this_round = start..self.script.actions.len();
+            // A loop over frames or files: one picture is enough.
+            if round > 0 && self.rounds.is_none() && self.takes_another_picture(first_round.clone(), this_round.clone())
+            {
+                self.script.actions.truncate(start);
+                break;
+            } else if first_round.is_empty() {
+                first_round = this_round;
+            }
         }
         Ok(())
+    }
+
+    /// Whether both runs of actions launch the same kernels on a whole picture that they have just uploaded.
+    fn takes_another_picture(&self, earlier: Range<usize>, later: Range<usize>) -> bool {
+        let Script { actions, regions, .. } = &self.script;
+        let kernels = |range: &Range<usize>| -> Vec<_> {
+            let all = actions[range.clone()].iter();
+            all.filter_map(|action| if let Action::Launch(launch) = action { Some(launch.item) } else { None })
+                .collect()
+        };
+        let is_picture = |action: &Action| matches!(action, Action::Upload((region, 0), None) if regions[*region].sent_from.is_none_or(|(_, offset)| offset == 0));
+        !kernels(&later).is_empty() && kernels(&earlier) == kernels(&later) && actions[later].iter().any(is_picture)
     }
 
     /// The statement that a switch goes to.

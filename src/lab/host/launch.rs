@@ -2,11 +2,10 @@
 
 use super::Reader;
 use super::open::{AS_BLOCK_LENGTH, AS_BLOCK_SIDE};
-use super::script::{Action, Argument, Blob, Launch, Link};
+use super::script::{Action, Argument, Blob, Launch};
 use super::types::{Type, qualified};
-use super::value::{Cell, Number, Value};
-use crate::lab::cpp::{Expression, Function, Item, ItemKind, Path, Side};
-use crate::lab::device::is_texture_reference;
+use super::value::{Cell, Number, Thing, Value};
+use crate::lab::cpp::{Expression, Function, Item, Path, Side};
 use crate::lab::quantity::{Quantity, unmarked_pair};
 
 impl Reader<'_> {
@@ -22,22 +21,24 @@ impl Reader<'_> {
         let Some((item, function)) = self.overloads(path, &arguments, |function| function.side == Side::Kernel) else {
             return;
         };
-        let values: Vec<_> = configuration.iter().map(|part| self.value(part)).collect();
+        let values: Vec<_> = configuration.iter().map(|part| self.place(part)).collect();
         let [grid, block] = [0, 1].map(|index| self.sides(values.get(index)?));
         if let Some(sides) = block {
             let role = if sides[1].value == 1.0 && sides[1].marks == 0 { AS_BLOCK_LENGTH } else { AS_BLOCK_SIDE };
             sides[..2].iter().for_each(|side| self.rename(*side, role));
         }
         let marks = |sides: Option<[Number; 3]>| sides.into_iter().flatten().fold(0, |marks, side| marks | side.marks);
-        // A grid that is merely guessed would not cover the picture.
+        let launch = self.launch(item, function, path, &arguments);
+        let passed = launch.arguments.iter().flat_map(|argument| &argument.numbers);
+        let allowed_for = passed.fold(marks(block), |marks, (_, number)| marks | number.marks);
+        // A grid that is merely guessed would not cover the picture, unless the kernel is told that guess too.
         let grid = grid.filter(|_| {
-            block.is_some() && self.script.behind(marks(grid) & !marks(block)).all(|open| !open.is_guess)
+            block.is_some() && self.script.behind(marks(grid) & !allowed_for).all(|open| !open.is_guess)
                 || self.script.behind(marks(grid)).any(|open| open.quantity.is_some())
         });
         self.script.used |= marks(grid) | marks(block);
         let counts = |sides: Option<[Number; 3]>| sides.map(|sides| sides.map(|side| side.value as usize));
-        let shared_bytes = values.get(2).map_or(Some(0), |bytes| self.amount(bytes));
-        let launch = self.launch(item, function, path, &arguments);
+        let shared_bytes = values.get(2).map_or(Some(0), |bytes| self.amount(&bytes.get()));
         let place = Some(self.unit.place(at));
         self.script.actions.push(Action::Launch(Launch {
             grid: counts(grid),
@@ -56,10 +57,14 @@ impl Reader<'_> {
     }
 
     /// Of a `dim3` or a number. None if it has not been given a value.
-    fn sides(&mut self, value: &Value) -> Option<[Number; 3]> {
-        let one = Value::whole(1);
-        let sides = match value {
-            Value::Thing(thing) if !matches!(thing.ty, Type::Scalar(_)) => {
+    fn sides(&mut self, given: &Cell) -> Option<[Number; 3]> {
+        let (value, one) = (given.get(), Value::whole(1));
+        let is_number = |thing: &Thing| {
+            [&thing.ty, &given.0.ty].iter().any(|ty| matches!(ty, Type::Scalar(_)))
+                || thing.fields.borrow().is_empty() && Quantity::by_name(&thing.name).is_some()
+        };
+        let sides = match &value {
+            Value::Thing(thing) if !is_number(thing) => {
                 let field = |name: &str| thing.fields.borrow().get(name).map(Cell::get);
                 [field("x")?, field("y").unwrap_or(one.clone()), field("z").unwrap_or(one)]
             }
@@ -109,23 +114,11 @@ impl Reader<'_> {
                     );
                 self.rename(*number, if counts_pixels { "pixels" } else { name });
             }
-            blob.links.iter().for_each(|(_, link)| self.send_managed(*link));
+            self.send_linked(&blob);
             arguments.push(Argument { name, blob, numbers });
         }
         self.tell_sizes_apart(&mut arguments);
-        for global in self.unit.items.iter().filter(|global| !self.unit.is_prelude(global)) {
-            let ItemKind::Declaration(declaration) = &global.kind else { continue };
-            for declarator in declaration
-                .declarators
-                .iter()
-                .filter(|_| declaration.base.side == Side::Device || is_texture_reference(global))
-            {
-                let variable = self.variable(&Path { name: declarator.name.clone(), ..Path::default() }).get();
-                if is_texture_reference(global) {
-                    self.send_texture_reference(&variable);
-                }
-            }
-        }
+        self.send_globals();
         let (name, instance) =
             (format!("{}{template}", kernel.name), format!("{}{template}", qualified(item, &kernel.name)));
         Launch {
@@ -159,16 +152,6 @@ impl Reader<'_> {
                     self.learnt.insert(open.name.clone(), name.clone());
                 }
             }
-        }
-    }
-
-    /// What the host has written straight into memory that a kernel takes.
-    fn send_managed(&mut self, link: Link) {
-        let region = self.script.region_of(link);
-        if !self.contents[region].cells.is_empty() || self.contents[region].is_zeroed {
-            let contents = self.table(&super::value::Pointer { region, offset: 0, element: Type::unknown() }, None);
-            self.script.actions.push(Action::Upload((region, 0), contents));
-            self.spoil(region);
         }
     }
 }

@@ -158,8 +158,14 @@ impl Reader<'_> {
 
     pub fn copy_on_host(&mut self, to: &Value, from: &Value, bytes: &Value) {
         let (Some(to), from, bytes) = (self.pointer(to), self.pointer(from), self.amount(bytes)) else { return };
+        let source = from.as_ref().map(|from| (from.region, from.offset));
         let Some((from, bytes)) = from.zip(bytes).filter(|(from, _)| !self.contents[from.region].cells.is_empty())
         else {
+            // It is managed memory.
+            if self.script.regions[to.region].is_allocated {
+                self.script.regions[to.region].sent_from = source;
+                self.script.actions.push(Action::Upload((to.region, to.offset), None));
+            }
             return self.spoil(to.region);
         };
         let cells = self.contents[from.region].cells.range(from.offset..from.offset + bytes as i64);
@@ -183,8 +189,8 @@ impl Reader<'_> {
         for (index, (designated, value)) in arguments.into_iter().enumerate() {
             match (designated.or_else(|| fields.get(index).map(|field| (*field).into())), value) {
                 (Some(field), value) => self.member(&object, &field).put(value),
-                // The object may write to memory that it is given.
-                (None, Value::Pointer(at)) => self.spoil(at.region),
+                // The object may fill memory that it is given.
+                (None, Value::Pointer(at)) if self.contents[at.region].cells.is_empty() => self.spoil(at.region),
                 (None, _) => {}
             }
         }
@@ -195,6 +201,14 @@ impl Reader<'_> {
         let values: Vec<_> = arguments.iter().map(Cell::get).collect();
         if let [copied @ Value::Pointer(_), ..] = &values[..] {
             return copied.clone();
+        }
+        // It is a range of memory that is not known, and no count.
+        if let [first @ Value::Thing(thing), _] = &values[..]
+            && !matches!(thing.ty, Type::Scalar(_))
+            && Quantity::by_name(&thing.name).is_none()
+            && let Some(at) = self.pointer(first)
+        {
+            return Value::Pointer(Pointer { element: element.clone(), ..at });
         }
         let count = values.first().map_or(Some(0), |count| self.amount(count));
         let at =

@@ -121,7 +121,7 @@ impl Reader<'_> {
             ];
             fields.into_iter().for_each(|(field, value)| self.member(&reference, &field.into()).put(value));
             Cell::new(name, Type::unknown(), reference)
-        } else if declaration.base.side == Side::Device {
+        } else if declaration.base.side == Side::Device && !declaration.base.is_managed {
             let ty = self.declared_type(&declaration.base, declarator);
             let is_initialised = declarator.initialiser.as_ref().is_some_and(|initialiser| !is_zero(initialiser));
             let region = Region {

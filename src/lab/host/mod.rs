@@ -6,6 +6,7 @@
 mod calls;
 mod evaluate;
 mod execute;
+mod implicit;
 mod launch;
 mod library;
 mod memory;

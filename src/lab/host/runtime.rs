@@ -1,11 +1,12 @@
 //! CUDA's runtime: allocations, copies and textures.
 
 use super::Reader;
-use super::script::{Action, Blob, Link, Region, Texture};
+use super::script::{Action, Blob, Region, Texture};
 use super::types::Type;
 use super::value::{Cell, Pointer, Value};
 use crate::gpu::{Addressing, Sampler, TEXTURE_ALIGNMENT};
 use crate::lab::cpp::Path;
+use crate::lab::quantity::Quantity;
 
 impl Reader<'_> {
     /// None unless the name is the runtime's. Every call succeeds.
@@ -14,8 +15,10 @@ impl Reader<'_> {
         let values: Vec<_> = arguments.iter().map(Cell::get).collect();
         match (name, &values[..]) {
             ("Malloc" | "MallocManaged", [to, bytes, ..]) => {
+                let is_picture_sized = self.follows(bytes, |quantity| quantity == Quantity::Width(0))
+                    && self.follows(bytes, |quantity| quantity == Quantity::Height(0));
                 let bytes = self.allocation(bytes);
-                self.allocate(to, Region { bytes, is_allocated: true, ..Region::default() });
+                self.allocate(to, Region { bytes, is_allocated: true, is_picture_sized, ..Region::default() });
             }
             ("MallocHost" | "HostAlloc", [to, bytes, ..]) => {
                 let bytes = self.allocation(bytes);
@@ -80,7 +83,10 @@ impl Reader<'_> {
                 self.bind(reference, texture);
             }
             ("BindTexture2D", [_, reference, memory, .., width, height, pitch]) => {
-                let size = self.amount(width).zip(self.amount(height)).map(Into::into);
+                // Some give a row's length in bytes for the width.
+                let is_pitch =
+                    self.follows(width, |quantity| matches!(quantity, Quantity::Pitch(_) | Quantity::Stride(_)));
+                let size = self.amount(width).zip(self.amount(height)).map(Into::into).filter(|_| !is_pitch);
                 let pitch = self.amount(pitch);
                 let texture = Texture { size, pitch, ..self.over(memory)? };
                 self.bind(reference, texture);
@@ -93,6 +99,11 @@ impl Reader<'_> {
             }),
         }
         Some(Value::whole(0))
+    }
+
+    fn follows(&mut self, value: &Value, wanted: fn(Quantity) -> bool) -> bool {
+        self.number(value)
+            .is_some_and(|number| self.script.behind(number.marks).any(|open| open.quantity.is_some_and(wanted)))
     }
 
     /// None if it is guessed or 0 too, since a buffer that is too small would be blamed on the program.
@@ -138,6 +149,7 @@ impl Reader<'_> {
                     (_, Some(from)) => {
                         let names = self.script.regions[from.region].names.clone();
                         self.script.regions[to.region].names.extend(names);
+                        self.script.regions[to.region].sent_from = Some((from.region, from.offset));
                         self.table(&from, amounts[0]).filter(|_| amounts[1] == Some(1))
                     }
                     _ => None,
@@ -193,7 +205,7 @@ impl Reader<'_> {
         Some(format.ty.clone()).filter(|texel| texel.scalar().is_some())
     }
 
-    fn field_at(&mut self, object: &Value, path: &str) -> Value {
+    pub fn field_at(&mut self, object: &Value, path: &str) -> Value {
         path.split('.').fold(object.clone(), |object, field| self.member(&object, &field.into()).get())
     }
 
@@ -228,7 +240,7 @@ impl Reader<'_> {
     }
 
     /// Of a `cudaTextureDesc` or a texture reference, whose fields are 0 unless they are set.
-    fn sampler(&mut self, description: &Value, normalised: &str) -> Sampler {
+    pub fn sampler(&mut self, description: &Value, normalised: &str) -> Sampler {
         let [address, filter, read, normalised] =
             ["addressMode.0", "filterMode", "readMode", normalised].map(|field| {
                 if let Value::Number(number) = self.field_at(description, field) {
@@ -256,23 +268,5 @@ impl Reader<'_> {
         };
         self.script.textures.push(Texture { texel: declared.or(texture.texel), ..texture });
         binding.put(Value::Texture(self.script.textures.len() - 1));
-    }
-
-    /// A reference's settings count as they are at the launch.
-    pub fn send_texture_reference(&mut self, reference: &Value) {
-        if let (Value::Texture(texture), Value::Pointer(holder)) =
-            (self.field_at(reference, "binding"), self.field_at(reference, "holder"))
-        {
-            self.script.textures[texture].sampler = Some(self.sampler(reference, "normalized"));
-            let handle = Blob { bytes: vec![0; 8], links: vec![(0, Link::Texture(texture))] };
-            let sent = self.script.actions.iter().rev().find_map(|action| match action {
-                Action::Upload((region, _), sent) if *region == holder.region => sent.as_ref(),
-                _ => None,
-            });
-            // Sending it again would make a timing loop's launches look different.
-            if sent != Some(&handle) {
-                self.script.actions.push(Action::Upload((holder.region, 0), Some(handle)));
-            }
-        }
     }
 }

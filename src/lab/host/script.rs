@@ -37,6 +37,10 @@ pub struct Region {
     pub is_initialised: bool,
     /// What a kernel takes it for.
     pub element: Option<Type>,
+    /// Whether its allocation grows with the picture.
+    pub is_picture_sized: bool,
+    /// The host's memory that it was last filled from.
+    pub sent_from: Option<Address>,
 }
 
 #[derive(Clone, Default)]

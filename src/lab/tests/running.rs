@@ -1,164 +1,7 @@
-use std::path::Path;
+//! Programs compiled, run and judged.
 
-use proptest::prelude::*;
-
-use super::device::DeviceCode;
-use super::host::{self, Action, Script, Setting};
 use super::*;
-use crate::ops::testing::{on_cpu, seeded, step};
-
-fn parsed(text: &str) -> Result<Source> {
-    Source::parse(text, Path::new("mine.cu"), &Options::default())
-}
-
-/// For a 50×20 RGB picture, and an output of half that.
-fn script(text: &str) -> Result<Script> {
-    let source = parsed(text)?;
-    let pictures = [[50, 20], [25, 10]].map(|size| survey::extent(size, 3));
-    host::read(&source.unit, Setting { directives: &source.directives, pictures, guess: 0 })
-        .map(Option::unwrap_or_default)
-}
-
-/// Each launch as its name, grid, block and numbers.
-fn launches(text: &str) -> Vec<String> {
-    let describe = |launch: &host::Launch| {
-        let [grid, block] = [launch.grid, launch.block].map(|sides| sides.map_or("?".into(), sides_text));
-        let numbers =
-            launch.arguments.iter().flat_map(|argument| &argument.numbers).map(|(_, number)| number.value.to_string());
-        format!("{} {grid} {block} {}", launch.name, numbers.collect::<Vec<_>>().join(","))
-    };
-    script(text).unwrap().launches().map(describe).collect()
-}
-
-const KERNEL: &str = "__global__ void k(const uchar* in, uchar* out, int width, int height) {}\n";
-
-#[test]
-fn the_launch_is_followed_however_it_is_written() {
-    let hosts = [
-        "void f(uchar* a, uchar* b, int w, int h) { dim3 t(8, 4), g((w + t.x - 1) / t.x, ceil(h / 4.0)); k << <g, t >> > (a, b, w, h); }",
-        "#define UP(a, b) (((a) + (b) - 1) / (b))\n#define GO(n) n<<<dim3(UP(m.cols, 8), UP(m.rows, 4)), dim3{8, 4}>>>(m.data, o, m.cols, m.rows)\n\
-         int main(int argc, char** argv) { cv::Mat m = cv::imread(argv[1]); if (m.empty()) return 1; uchar* o; GO(k); }",
-        "class Filter { int cols_, rows_; public: Filter(int c, int r) : cols_(c), rows_(r) {} void go(uchar* a, uchar* b); };\n\
-         void Filter::go(uchar* a, uchar* b) { dim3 g; g.x = iDivUp(cols_, 8); g.y = iDivUp(rows_, 4); k<<<g, {8, 4}>>>(a, b, cols_, rows_); }\n\
-         int main() { int w = 0, h = 0; uchar* p = load(\"a.png\", &w, &h); Filter f(w, h); f.go(p, q); }",
-        "template <class T> void f(T* a, T* b, int p, int q, Mode mode) { auto up = [](int n, int by) { return (n + by - 1) / by; };\n\
-         switch (mode) { case SLOW: slow(a); break; case FAST: k<<<dim3(up(p, 8), up(q, 4)), dim3(8, 4)>>>(a, b, p, q); } }",
-    ];
-    hosts.into_iter().for_each(|host| assert_eq!(launches(&format!("{KERNEL}{host}")), ["k 7x5 8x4 50,20"], "{host}"));
-}
-
-#[test]
-fn a_size_that_a_loader_reads_is_the_pictures() {
-    let loaders = [
-        "short magic; fread(&magic, 2, 1, f); if (magic != 19778) return; fread(&w, 4, 1, f); fread(&h, 4, 1, f);",
-        "char line[99]; fgets(line, 99, f); if (line[0] != 35) sscanf(line, \"%d %d\", &w, &h);",
-    ];
-    for loader in loaders {
-        let host =
-            format!("int w = 0, h = 0; void load() {{ {loader} }} int main() {{ load(); k<<<h, w>>>(a, b, w, h); }}");
-        assert_eq!(launches(&format!("{KERNEL}{host}")), ["k 20 50 50,20"], "{loader}");
-    }
-}
-
-#[test]
-fn a_kernel_is_found_in_the_one_other_file_that_defines_it() {
-    let folder = tempfile::tempdir().unwrap();
-    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
-    let read = |name: &str| Source::read(&folder.path().join(name), &Options::default());
-    write("k.h", "const int SIDE = 8; __global__ void k(int*); __device__ int side(); void go();");
-    write("main.cpp", "#include \"k.h\"\nint main() { go(); }");
-    write("go.cu", "#include \"k.h\"\n__device__ int side() { return SIDE; } void go() { k<<<1, SIDE>>>(a); }");
-    write("k.cu", "#include \"k.h\"\n__global__ void k(int* out) { *out = side(); }");
-    write("another_program.cu", "__global__ void k(int* out) {} int main() {}");
-    for name in ["main.cpp", "go.cu", "k.cu"] {
-        let source = read(name).unwrap();
-        let kernels: Vec<_> = source.unit.kernels().map(|(item, _)| item.range.start).collect();
-        let code = DeviceCode::of(&source.unit, &kernels, &[]).text;
-        assert_eq!(["__global__", "SIDE = 8", "return SIDE"].map(|part| code.matches(part).count()), [1; 3], "{code}");
-    }
-    write("k_fast.cu", "__global__ void k(int* out) {}");
-    assert!(read("go.cu").err().unwrap().to_string().contains("k_fast.cu define k, so #include"));
-}
-
-#[test]
-fn the_hosts_mistakes_are_kept() {
-    let host = "void f(uchar* a, uchar* b, int width, int height) { k<<<dim3(width / 16, height / 16), dim3(16, 16)>>>(a, b, height, width); }";
-    assert_eq!(launches(&format!("{KERNEL}{host}")), ["k 3 16x16 20,50"]);
-}
-
-#[test]
-fn names_and_lines_say_what_a_lone_kernels_parameters_mean() {
-    let text = "// @argument taps 3\r\n/* __global__ void old() {} */ // @param[in] src\n// @todo speed\n// @output the smaller picture\n
-        extern \"C\" { template <int TILE> __global__ void __launch_bounds__(256) shrink(float* __restrict__ dst, const float* src,
-            unsigned numChannels, int newW, float gain, short taps, PtrStepSz<uchar3> view) {} }";
-    assert_eq!(launches(text), ["shrink<16> ? ? 3,25,1,3,4096,50,20"]);
-}
-
-#[test]
-fn weights_are_worked_out_but_never_guessed() {
-    let program = |weight: &str| {
-        format!(
-            "__constant__ float taps[3];\n{KERNEL}void f() {{ std::vector<float> w(3); float sum = 0;
-         for (int i = 0; i < 3; ++i) sum += w[i] = {weight}; for (size_t i = 0; i < w.size(); i++) w[i] /= sum;
-         cudaMemcpyToSymbol(taps, w.data(), 3 * sizeof(float)); k<<<1, 1>>>(a, b, 1, 1); }}"
-        )
-    };
-    let uploaded = |text: String| {
-        script(&text)
-            .unwrap()
-            .actions
-            .into_iter()
-            .find_map(|action| if let Action::Upload(_, contents) = action { Some(contents) } else { None })
-    };
-    assert_eq!(
-        uploaded(program("2 - abs(i - 1)")).flatten().unwrap().bytes,
-        bytemuck::bytes_of(&[0.25_f32, 0.5, 0.25])
-    );
-    assert_eq!(uploaded(program("from_file(i)")), Some(None));
-}
-
-#[test]
-fn what_is_ambiguous_is_named_with_its_cure() {
-    let faults = [
-        ("__global__ void one() {} __global__ void two() {}", "(one, two)"),
-        ("\n// @blok 8x8\n__global__ void k() {}", "mine.cu:2: there is no @blok"),
-        ("// @argument radios 2\n__global__ void k(int radius) {}", "nothing in it is called radios"),
-        ("#include \"kernels.cuh\"\nint main() {}", "no whole __global__ function (not found: kernels.cuh"),
-    ];
-    for (text, words) in faults {
-        let error = script(text).err().unwrap().to_string();
-        assert!(error.contains(words), "{error}");
-    }
-}
-
-const PROGRAM: &str = "#include <vector>\n#define SIDE(n) (2 * n + 1)\n#if defined(A) || SIDE(1) > 2\nnamespace a { struct P { uchar b, g; P(int x) : b(x) {} } ;
-    template <typename T , int R = 1> __global__ void k ( T * in , P * out , float m [ ] [ 3 ] , int w ) { out [ 0 ] = in [ R ] ; } }\n#endif\n
-    enum { ONE = 1 , TWO } ; typedef float row [ SIDE ( ONE ) ] ; texture < float , 2 > t ;
-    int main ( ) { row r = { 1 , 2.f } , * d ; cudaMalloc ( & d , sizeof r ) ; for ( int i = 0 ; i < 3 ; i ++ ) r [ i ] += i ? - 1 : * r ;
-    cudaMemcpy ( d , r , 12 , cudaMemcpyHostToDevice ) ; do { a :: k < float > <<< dim3 ( w / 2 ) , TWO >>> ( x , new a :: P [ 2 ] , d , w ) ; } while ( 0 ) ; }";
-
-proptest! {
-    #![proptest_config(seeded(600))]
-
-    #[test]
-    fn any_text_is_understood_or_refused(edits in prop::collection::vec(any::<[prop::sample::Index; 2]>(), 0..5)) {
-        let mut pieces: Vec<_> = PROGRAM.split_inclusive(' ').collect();
-        for [to, from] in edits {
-            let to = to.index(pieces.len());
-            let from = from.index(pieces.len());
-            pieces[to] = if from % 3 == 0 { "" } else { pieces[from] };
-        }
-        let text = pieces.concat();
-        match parsed(&text).and_then(|source| Ok((script(&text)?, source))) {
-            Ok((script, source)) => {
-                let kernels: Vec<_> = script.launches().map(|launch| launch.item).collect();
-                let is_whole = source.unit.items.iter().any(|item| kernels.contains(&item.range.start));
-                prop_assert!(!is_whole || DeviceCode::of(&source.unit, &kernels, &[]).mentions("__global__"));
-            }
-            Err(error) => prop_assert!(matches!(error, Error::Invalid(_) | Error::Open { .. }), "{error}"),
-        }
-    }
-}
+use crate::ops::testing::{on_cpu, step};
 
 #[test]
 fn a_missing_compiler_is_named() {
@@ -296,6 +139,35 @@ fn with_nvrtc_buffers_get_what_their_author_means() {
     for (parameters, body, host, reference) in programs {
         assert_eq!(verdict(&mut lab, parameters, body, host), (reference.into(), None), "{body}");
     }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn with_nvrtc_an_output_that_the_host_fills_first_is_not_unwritten() {
+    let mut lab = lab();
+    for source in ["picture", "result"] {
+        let host = format!(
+            "void f(u8* picture, u8* result, int w, int h) {{ u8 *a, *b; cudaMalloc(&a, w * h); cudaMalloc(&b, w * h);
+             cudaMemcpy(a, picture, w * h, cudaMemcpyHostToDevice); cudaMemcpy(b, {source}, w * h, cudaMemcpyHostToDevice);
+             k<<<dim3(w / 8 + 1, h / 8 + 1), dim3(8, 8)>>>(a, b, w, h); cudaMemcpy(result, b, w * h, cudaMemcpyDeviceToHost); }}"
+        );
+        let body = if source == "picture" { "if (in[i] < 128) out[i] = 0;" } else { "if (in[i] > 127) out[i] = 255;" };
+        assert_eq!(verdict(&mut lab, "u8* in, u8* out", body, &host).1, None, "{source}");
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn with_nvrtc_managed_variables_hold_what_the_host_put_there() {
+    let program = parsed(
+        "__managed__ int gain = -1, n; __device__ __managed__ float taps[2]; __managed__ uint8_t* in;
+         __global__ void k(uint8_t* out) { int i = blockIdx.x * 64 + threadIdx.x; if (i < n) out[i] = gain * (taps[0] * in[i] + taps[1]); }
+         void f(uint8_t* host, uint8_t* out, int w, int h) { n = w * h; taps[0] = 1; taps[1] = -255;
+         cudaMallocManaged(&in, n); memcpy(in, host, n); k<<<(n + 63) / 64, 64>>>(out); }",
+    );
+    let trial = trial(&mut lab(), &program.unwrap()).unwrap();
+    assert!(trial.findings.is_empty());
+    assert_eq!(trial.comparison.unwrap().reference.words, "levels invert");
 }
 
 #[test]
