@@ -2,17 +2,17 @@
 #pragma once
 #include "cutout/pull.cuh"
 
-const int KEY_VALUES = 10;
+const int KEY_VALUES = 11;
 
 struct Key {
-    float backdrop[3], direction[3], tolerance, clear, opaque, weight;
+    float backdrop[3], direction[3], tolerance, clear, opaque, weight, busy;
 };
 
 DEVICE Key key_at(Plane<float> keys, int x, int y, float scale_x, float scale_y) {
     Between columns(x, scale_x, keys.image.width / KEY_VALUES), rows(y, scale_y, keys.image.height);
     auto value = [&](int index) { return interpolated(keys, columns, rows, KEY_VALUES, index); };
     float weight = value(9);
-    if (weight <= 0.5f) return {};
+    if (weight <= 0.5f) return {{}, {}, 0, 0, 0, weight, value(10)};
     return {{value(0), value(1), value(2)}, {value(3), value(4), value(5)}, value(6), value(7), value(8), weight};
 }
 
@@ -27,7 +27,10 @@ KERNEL draw_trimap(Plane<u8> labels, Plane<u8> nearby, Plane<Pixel> pixels, Plan
     u8 &label = labels.at(x, y), &state = nearby.at(x, y);
     Key key = keys.image.data ? key_at(keys, x, y, key_x, key_y) : Key{};
     if (key.weight <= 0.5f) {
-        if (state != MIXED) return;
+        if (state != MIXED) {
+            if (key.busy > 0.5f) state = MIXED;
+            return;
+        }
         label = rounded<u8>((blurred.at(x, y) - 127.5f) * steepness + 127.5f);
         state += (int)(pull_at(pulls, x, y, pull_x, pull_y).hold(least_hold) * HOLD_STEPS);
         return;

@@ -9,7 +9,7 @@ use crate::raster::Shape;
 const WEIGHT: f32 = 4.0;
 /// In a trimap's grey the model only breaks ties. The trimap has found the object, and the model fills the gaps in hair.
 const TRIMAP_WEIGHT: f32 = 0.1;
-/// In logits. A minimum cut rounds corners off, which this makes up for.
+/// In logits. The model's outline runs a little inside the object's, and a minimum cut rounds corners off.
 const HEAD_START: f32 = 0.5;
 
 pub struct ModelPrior {
@@ -30,12 +30,12 @@ impl ModelPrior {
         let columns = centres(area.left, area.width(), width, picture.width);
         let rows = centres(area.top, area.height(), height, picture.height);
         let places = rows.flat_map(|y| columns.clone().map(move |x| [x, y]));
-        let [unstroked, logits]: [Vec<f32>; 2] =
-            [false, true].map(|with_strokes| places.clone().map(|place| prior.logit(place, with_strokes)).collect());
+        let [unstroked, logits]: [Vec<f32>; 2] = [false, true]
+            .map(|with_strokes| places.clone().map(|place| prior.logit(place, with_strokes) + HEAD_START).collect());
         let has_trimap = has_trimap(&cells.marks);
         let unary = |(logit, mark): (&f32, &u8)| {
             let weight = if has_trimap && mark & HAIR != 0 { TRIMAP_WEIGHT } else { WEIGHT };
-            ((logit + HEAD_START) * weight * NAT as f32) as i32
+            (logit * weight * NAT as f32) as i32
         };
         let unaries = |logits: &[f32]| logits.iter().zip(&cells.marks).map(unary).collect();
         Self { unstroked: unaries(&unstroked), stroked: unaries(&logits), logits, is_doubtful: prior.is_doubtful }

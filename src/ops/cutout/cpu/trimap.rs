@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::Cpu;
 use super::planes::{Grid, Pixel};
 use crate::error::Result;
-use crate::ops::cutout::key::{KEY_VALUES, Key, Pull, between, mixed};
+use crate::ops::cutout::key::{Key, Pull, between};
 use crate::ops::cutout::marks::{HAIR, certainty};
 use crate::ops::cutout::pipeline::{HOLD_STEPS, MIXED, Outline};
 use crate::raster::{Raster, Sample};
@@ -21,15 +21,15 @@ impl Cpu {
         let rows = labels.bytes_mut().par_chunks_mut(pixels.width).zip(nearby.bytes_mut().par_chunks_mut(pixels.width));
         rows.enumerate().try_for_each(|(y, (labels, nearby))| {
             let keys = outline.keys.map_or(Vec::new(), |keys| keys_of_row(keys, y, outline.key_scale[1]));
-            let has_hair = keys.iter().any(|key| key[KEY_VALUES - 1] > 0.5);
+            let has_hair = keys.iter().any(Key::has_say);
             for (x, ((label, nearby), &pixel)) in labels.iter_mut().zip(nearby).zip(pixels.row(y)).enumerate() {
                 if !(has_hair || *nearby == MIXED) || pixel[3] & HAIR != 0 || certainty(pixel[3]).is_some() {
                     continue;
                 }
                 let key = has_hair
                     .then(|| between(x, outline.key_scale[0], keys.len()))
-                    .filter(|&(left, right, _)| keys[left][KEY_VALUES - 1] + keys[right][KEY_VALUES - 1] > 0.0)
-                    .map(|(left, right, share)| bytemuck::cast::<_, Key>(mixed(keys[left], keys[right], share)));
+                    .filter(|&(left, right, _)| keys[left].has_say() || keys[right].has_say())
+                    .map(|(left, right, share)| keys[left].towards(keys[right], share));
                 if let Some(key) = key.filter(|key| key.weight > 0.5) {
                     [*label, *nearby] = keyed(&key, pixel, *label != 0, *nearby == MIXED);
                 } else if *nearby == MIXED {
@@ -38,6 +38,8 @@ impl Cpu {
                         let hold = Pull::at(pulls.plane, x, y, pulls.scale).hold(outline.least_hold);
                         *nearby += (hold * f32::from(HOLD_STEPS)) as u8;
                     }
+                } else if key.is_some_and(|key| key.busy > 0.5) {
+                    *nearby = MIXED;
                 }
             }
             self.cancel.check()
@@ -45,10 +47,10 @@ impl Cpu {
     }
 }
 
-fn keys_of_row(keys: &Raster, y: usize, scale: f32) -> Vec<[f32; KEY_VALUES]> {
+fn keys_of_row(keys: &Raster, y: usize, scale: f32) -> Vec<Key> {
     let (top, bottom, share) = between(y, scale, keys.height());
-    let [above, below] = [top, bottom].map(|y| keys.row::<f32>(y).as_chunks().0);
-    above.iter().zip(below).map(|(&above, &below)| mixed(above, below, share)).collect()
+    let [above, below] = [top, bottom].map(|y| bytemuck::cast_slice::<f32, Key>(keys.row(y)));
+    above.iter().zip(below).map(|(above, &below)| above.towards(below, share)).collect()
 }
 
 /// A pixel's label, and whether it is `MIXED`.

@@ -2,7 +2,8 @@
 //!
 //! The backdrop's colours are filled in behind the object, and the object's out over the backdrop. Fisher's
 //! discriminant between the two then says how much of a pixel is object. Where that keeps changing along the outline,
-//! there is hair, and the key says which pixels are sure and which are to be solved.
+//! there is hair, and the key says which pixels are sure and which are to be solved. Next to such hair, where the
+//! backdrop is too busy for a key, none is sure.
 
 mod discriminant;
 mod field;
@@ -11,8 +12,8 @@ mod pull;
 use bytemuck::{Pod, Zeroable};
 
 use self::discriminant::{Discriminant, dot, moments};
-use self::field::Field;
-pub use self::field::{between, mixed};
+pub use self::field::between;
+use self::field::{Field, mixed};
 pub use self::pull::{PULL_VALUES, Pull, pulls};
 use super::coarse::REMOVED;
 use crate::imgproc::components::bounds_of;
@@ -22,6 +23,8 @@ use crate::raster::{Channels, Raster};
 pub const BLOCK: usize = 3;
 /// How far hair reaches to either side of the outline, as a share of the object's size.
 const REACH_SHARE: f32 = 0.11;
+/// Before a busy backdrop, only this share of that reach is solved outside the outline, where strands are few.
+const BUSY_OUTER_SHARE: f32 = 0.25;
 /// How often the two sides' colours are learnt.
 const ROUNDS: usize = 4;
 /// How many samples make a mean.
@@ -58,11 +61,24 @@ pub struct Key {
     pub opaque: f32,
     /// The key holds where this is over a half.
     pub weight: f32,
+    /// Where this is over a half instead, there is hair before a busy backdrop, and every pixel is solved.
+    pub busy: f32,
 }
 
 pub const KEY_VALUES: usize = size_of::<Key>() / size_of::<f32>();
 
 impl Key {
+    /// Whether it matters here, or part of the way to a neighbour.
+    #[inline(always)]
+    pub fn has_say(&self) -> bool {
+        self.weight + self.busy > 0.0
+    }
+
+    #[inline(always)]
+    pub fn towards(self, other: Self, share: f32) -> Self {
+        bytemuck::cast(mixed::<KEY_VALUES>(bytemuck::cast(self), bytemuck::cast(other), share))
+    }
+
     /// How much of a pixel is object, and whether it is near the backdrop's colour in every direction.
     #[inline(always)]
     pub fn measure(&self, pixel: [u8; 4]) -> (f32, bool) {
@@ -81,6 +97,7 @@ impl Key {
             clear: CLEAR_DEVIATIONS * own,
             opaque: (1.0 - other).max(0.6),
             weight: f32::from(is_defined && own < MOST_DEVIATIONS[0] && own + other < MOST_DEVIATIONS[1]),
+            busy: f32::from(own >= MOST_DEVIATIONS[0]),
         }
     }
 }
@@ -125,7 +142,9 @@ pub fn find(samples: &Raster, labels: &[u8]) -> Option<Hair> {
         key.weight *= f32::from(backdrop > LEAST_BACKDROP_SEEN * count);
     }
     for ((key, &[hair]), [count, distance, depth, removed]) in keys.iter_mut().zip(&hair.values).zip(depths.values) {
-        key.weight *= hair * f32::from(distance < count && removed == 0.0);
+        let hair = hair * f32::from(distance < count && removed == 0.0);
+        key.weight *= hair;
+        key.busy *= hair * f32::from(distance - depth < BUSY_OUTER_SHARE * count);
         key.opaque = mixed([OPAQUE_SHARES[0]], [OPAQUE_SHARES[1]], (depth / count).min(1.0))[0];
     }
     let keys =

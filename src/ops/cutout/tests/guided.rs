@@ -129,3 +129,23 @@ fn the_kernels_agree_on_a_map() {
         assert_same(&on_gpu(&step, &picture), &attempt(&step, &picture).unwrap(), strokes);
     }
 }
+
+#[test]
+fn both_processors_clear_the_gaps_between_leaves_where_the_backdrop_turns_busy() {
+    let angle = |x: usize, y: usize| (y as f64 - 384.0).atan2(x as f64 - 384.0);
+    let is_leaf = |x, y| from_middle(SIDE, x, y) < if (30.0 * angle(x, y)).sin() > 0.0 { 280.0 } else { 240.0 };
+    let (disc, is_busy) = (|x, y| from_middle(SIDE, x, y) < 280.0, |x: usize| x.abs_diff(384) < 50);
+    let picture = painted(SIDE, SIDE, |x, y| {
+        let wave = |along: usize, length: f64| 50.0 * f64::from(is_busy(x)) * (1.0 + (along as f64 / length).sin());
+        let backdrop = [BLUE[0] + wave(y, 9.0), BLUE[1] + wave(x, 7.0), BLUE[2] - wave(x + y, 13.0)];
+        if is_leaf(x, y) { RED } else { backdrop }
+    });
+    let mut step = guided("", &disc, None);
+    step.settings.set_text("edge", "soft").unwrap();
+    let mask = attempt(&step, &picture).unwrap();
+    let gaps: Vec<_> = places(&mask).filter(|&(x, y)| is_busy(x) && disc(x, y) && !is_leaf(x, y)).collect();
+    let left = gaps.iter().map(|&(x, y)| f64::from(mask.sample(x, y, 0)) / 255.0).sum::<f64>() / gaps.len() as f64;
+    assert!(left < 0.25, "{left}");
+    assert!(places(&mask).all(|(x, y)| !is_leaf(x, y) || mask.sample(x, y, 0) > 127));
+    assert_same(&on_gpu(&step, &picture), &mask, "busy");
+}
