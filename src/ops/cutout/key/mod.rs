@@ -138,13 +138,16 @@ pub fn find(samples: &Raster, labels: &[u8]) -> Option<Hair> {
         let share = f32::from(samples.distances[cell]) / f32::from(reach);
         Some([1.0, share, share * f32::from(samples.is_object(cell)), f32::from(labels[cell] == REMOVED)])
     });
+    // A ragged stretch or two may be a pattern or a hand, and with no key to go by, solving them would make holes.
+    let outline = (0..labels.len()).filter(|&cell| samples.is_object(cell) && samples.distances[cell] == 1);
+    let is_mostly_hair = outline.map(|cell| hair.values[samples.block_of(cell)][0] - 0.5).sum::<f32>() > 0.0;
     for (key, [count, backdrop]) in keys.iter_mut().zip(seen.values) {
         key.weight *= f32::from(backdrop > LEAST_BACKDROP_SEEN * count);
     }
     for ((key, &[hair]), [count, distance, depth, removed]) in keys.iter_mut().zip(&hair.values).zip(depths.values) {
         let hair = hair * f32::from(distance < count && removed == 0.0);
         key.weight *= hair;
-        key.busy *= hair * f32::from(distance - depth < BUSY_OUTER_SHARE * count);
+        key.busy *= hair * f32::from(is_mostly_hair && distance - depth < BUSY_OUTER_SHARE * count);
         key.opaque = mixed([OPAQUE_SHARES[0]], [OPAQUE_SHARES[1]], (depth / count).min(1.0))[0];
     }
     let keys =

@@ -130,22 +130,48 @@ fn the_kernels_agree_on_a_map() {
     }
 }
 
-#[test]
-fn both_processors_clear_the_gaps_between_leaves_where_the_backdrop_turns_busy() {
-    let angle = |x: usize, y: usize| (y as f64 - 384.0).atan2(x as f64 - 384.0);
-    let is_leaf = |x, y| from_middle(SIDE, x, y) < if (30.0 * angle(x, y)).sin() > 0.0 { 280.0 } else { 240.0 };
-    let (disc, is_busy) = (|x, y| from_middle(SIDE, x, y) < 280.0, |x: usize| x.abs_diff(384) < 50);
+fn disc(x: usize, y: usize) -> bool {
+    from_middle(SIDE, x, y) < 280.0
+}
+
+/// The disc, with leaves for its rim.
+fn is_leaf(x: usize, y: usize) -> bool {
+    let angle = (y as f64 - 384.0).atan2(x as f64 - 384.0);
+    disc(x, y) && (from_middle(SIDE, x, y) < 240.0 || (30.0 * angle).sin() > 0.0)
+}
+
+fn is_busy(x: usize) -> bool {
+    x.abs_diff(384) < 50
+}
+
+/// A picture that is red where shown, before blue with a busy strip, and a soft cutout whose map is the whole disc.
+fn before_a_busy_strip(red: Shown) -> (Step, Raster) {
     let picture = painted(SIDE, SIDE, |x, y| {
         let wave = |along: usize, length: f64| 50.0 * f64::from(is_busy(x)) * (1.0 + (along as f64 / length).sin());
         let backdrop = [BLUE[0] + wave(y, 9.0), BLUE[1] + wave(x, 7.0), BLUE[2] - wave(x + y, 13.0)];
-        if is_leaf(x, y) { RED } else { backdrop }
+        if red(x, y) { RED } else { backdrop }
     });
     let mut step = guided("", &disc, None);
     step.settings.set_text("edge", "soft").unwrap();
+    (step, picture)
+}
+
+#[test]
+fn both_processors_clear_the_gaps_between_leaves_where_the_backdrop_turns_busy() {
+    let (step, picture) = before_a_busy_strip(&is_leaf);
     let mask = attempt(&step, &picture).unwrap();
     let gaps: Vec<_> = places(&mask).filter(|&(x, y)| is_busy(x) && disc(x, y) && !is_leaf(x, y)).collect();
     let left = gaps.iter().map(|&(x, y)| f64::from(mask.sample(x, y, 0)) / 255.0).sum::<f64>() / gaps.len() as f64;
     assert!(left < 0.25, "{left}");
     assert!(places(&mask).all(|(x, y)| !is_leaf(x, y) || mask.sample(x, y, 0) > 127));
     assert_same(&on_gpu(&step, &picture), &mask, "busy");
+}
+
+#[test]
+fn one_ragged_stretch_opens_no_hole_in_a_solid_object() {
+    let (fringe, badge) = (block(434, 0, 120, 384), block(385, 122, 30, 16));
+    let (step, picture) =
+        before_a_busy_strip(&|x, y| if fringe(x, y) { is_leaf(x, y) } else { disc(x, y) && !badge(x, y) });
+    let mask = attempt(&step, &picture).unwrap();
+    assert_eq!(places(&mask).filter(|&(x, y)| badge(x, y) && mask.sample(x, y, 0) < 255).count(), 0);
 }
