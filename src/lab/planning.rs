@@ -346,7 +346,8 @@ impl Planner<'_> {
 
     /// For an output that the host fills with what cannot be known: the picture if that is where it comes from, or else black.
     fn prefill(&self, output: Port, input: Option<&Port>, bytes: usize) -> Step {
-        let source = |port: &Port| self.script.regions[port.buffer].sent_from;
+        // A picture that was joined from planes has no region.
+        let source = |port: &Port| self.script.regions.get(port.buffer)?.sent_from;
         match input.filter(|input| source(input).is_some() && source(input) == source(&output)) {
             Some(input) => Step::Copy { from: (input.buffer, 0), to: (output.buffer, 0), rows: [bytes, 1, 0, 0] },
             None => Step::Clear { at: (output.buffer, 0), value: 0, bytes },

@@ -158,6 +158,15 @@ fn with_nvrtc_an_output_that_the_host_fills_first_is_not_unwritten() {
 
 #[test]
 #[ignore = "needs NVRTC"]
+fn with_nvrtc_planes_may_go_to_an_output_that_the_host_fills_first() {
+    let host = "void f(u8* r, u8* g, u8* b, u8* result, int w, int h) { u8* out; cudaMalloc(&out, w * h);
+        cudaMemcpy(out, result, w * h, cudaMemcpyHostToDevice); k<<<dim3(w / 8 + 1, h / 8 + 1), dim3(8, 8)>>>(r, g, b, out, w, h); }";
+    let found = verdict(&mut lab(), "u8* r, u8* g, u8* b, u8* out", "out[i] = (r[i] + g[i] + b[i] + 1) / 3;", host);
+    assert_eq!(found, ("grey weights=mean".into(), None));
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
 fn with_nvrtc_managed_variables_hold_what_the_host_put_there() {
     let program = parsed(
         "__managed__ int gain = -1, n; __device__ __managed__ float taps[2]; __managed__ uint8_t* in;
