@@ -1,6 +1,7 @@
 //! Hair with no hair stroke, against the alpha that it was painted with.
 
 use super::*;
+use crate::ops::testing::{assert_same, on_gpu};
 
 const SIDE: usize = 400;
 
@@ -34,4 +35,10 @@ fn a_part_of_another_colour_under_a_hair_mark_stays_mostly_opaque() {
     });
     let mask = attempt(&cutout("rect=20,15,160,170 show=mask", "hair 0.22 0.66,0.45"), &picture).unwrap();
     assert!(mask.sample(125, 90, 0) > 200, "{}", mask.sample(125, 90, 0));
+}
+
+#[test]
+fn the_kernels_key_hair_alike() {
+    let (step, picture) = (cutout("rect=30,30,340,340", ""), blended(SIDE, SIDE, head));
+    assert_same(&on_gpu(&step, &picture), &attempt(&step, &picture).unwrap(), "hair");
 }
