@@ -68,11 +68,7 @@ impl Workshop {
         roles: &Roles,
         target: Target,
     ) -> Result<(DeviceCode, Arc<Compiled>)> {
-        let launches: Vec<_> = roles
-            .narrowed(script)
-            .into_iter()
-            .filter_map(|action| if let host::Action::Launch(launch) = action { Some(launch) } else { None })
-            .collect();
+        let launches: Vec<_> = roles.narrowed(script).into_iter().filter_map(host::Action::launch).collect();
         let words: Vec<_> = launches
             .iter()
             .flat_map(|launch| launch.instance.split(|next: char| !next.is_alphanumeric() && next != '_'))

@@ -291,8 +291,8 @@ impl Planner<'_> {
         for (region, is_written) in roles.sources(script, &actions) {
             let own = &script.regions[region];
             let is_uploaded = actions.iter().any(|action| matches!(action, Action::Upload(at, _) if at.0 == region));
-            let is_known = actions.iter().all(|action| !matches!(action, Action::Upload(at, None) if at.0 == region))
-                && (is_uploaded || own.is_initialised);
+            let is_known =
+                !actions.iter().any(|action| action.sends_unknown_to(region)) && (is_uploaded || own.is_initialised);
             match port(region) {
                 _ if let Some(fill) = self.stated_fill(region) => plan.steps.push(Step::Write((region, 0), fill)),
                 Some(port) if plan.input_planes.contains(&port) => {}
@@ -337,7 +337,9 @@ impl Planner<'_> {
         call.inputs = plan.inputs.iter().map(named).collect();
         call.output = named(&plan.output()?);
         call.layouts = [plan.inputs.first(), plan.output.as_ref()].map(|port| Some(port?.format.to_string()));
-        call.unread_input = self.unread_input(roles).filter(|_| plan.inputs.is_empty());
+        if plan.inputs.is_empty() {
+            call.unread_input = self.unread_input(roles);
+        }
         call.guesses = self.guesses(&call, &textures, roles);
         call.blind_guesses =
             script.behind(script.used).filter(|open| open.is_blind).map(|open| open.name.clone()).collect();
@@ -356,16 +358,11 @@ impl Planner<'_> {
 
     fn unread_input(&self, roles: &Roles) -> Option<String> {
         let script = self.script;
-        let launches = roles
-            .narrowed(script)
-            .into_iter()
-            .filter_map(|action| if let Action::Launch(launch) = action { Some(launch) } else { None });
+        let launches = roles.narrowed(script).into_iter().filter_map(Action::launch);
         let seems_read = |argument: &&Argument| self.code.says(&format!("{} [", argument.name));
         let links =
             launches.flat_map(|launch| &launch.arguments).filter(seems_read).flat_map(|argument| &argument.blob.links);
-        let is_uploaded = |region: usize| {
-            script.actions.iter().any(|action| matches!(action, Action::Upload(at, None) if at.0 == region))
-        };
+        let is_uploaded = |region: usize| script.actions.iter().any(|action| action.sends_unknown_to(region));
         let mut untouched = links
             .map(|(_, link)| script.region_of(*link))
             .filter(|&region| !roles.extents.contains_key(&script.regions[region].key));
@@ -400,7 +397,7 @@ impl Planner<'_> {
 
     fn guesses(&self, call: &Call, textures: &HashSet<usize>, roles: &Roles) -> Vec<String> {
         let (script, directives) = (self.script, self.directives());
-        let passed = script.launches().flat_map(|launch| &launch.arguments).flat_map(|argument| &argument.numbers);
+        let passed = script.launches().flat_map(Launch::numbers);
         let marks = passed.fold(script.used, |marks, (_, number)| marks | number.marks);
         let open = script.behind(marks).filter(|open| open.is_guess);
         let mut guesses: Vec<_> = open

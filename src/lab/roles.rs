@@ -65,8 +65,7 @@ impl Size {
     pub fn at(&self, planner: &Planner) -> Option<[usize; 2]> {
         let [input, output] = planner.setting.pictures.map(|picture| picture.size);
         let passed = |name: &String| {
-            let mut numbers =
-                planner.script.launches().flat_map(|launch| &launch.arguments).flat_map(|argument| &argument.numbers);
+            let mut numbers = planner.script.launches().flat_map(Launch::numbers);
             numbers.find(|(known, _)| known == name).map(|(_, number)| number.value as usize)
         };
         let size = match self {
@@ -219,9 +218,7 @@ impl Roles {
         }
         // A kernel that reads nothing may draw on the picture that was sent to it.
         if sources.is_empty() {
-            let is_sent = |region: &usize| {
-                actions.iter().any(|action| matches!(action, Action::Upload(at, None) if at.0 == *region))
-            };
+            let is_sent = |region: &usize| actions.iter().any(|action| action.sends_unknown_to(*region));
             sources.extend(self.outputs(script).into_iter().filter(is_sent));
         }
         let mut sources: Vec<_> = sources.into_iter().map(|region| (region, written.contains(&region))).collect();

@@ -34,8 +34,7 @@ pub fn extent(size: [usize; 2], channels: usize) -> Extent {
 fn sizes(planner: &Planner, is_output: bool) -> Vec<Size> {
     let script = planner.script;
     let directives = planner.setting.directives;
-    let numbers: Vec<_> =
-        script.launches().flat_map(|launch| &launch.arguments).flat_map(|argument| &argument.numbers).collect();
+    let numbers: Vec<_> = script.launches().flat_map(Launch::numbers).collect();
     let pair = |side: usize| {
         let [width, height] = [Quantity::Width(side), Quantity::Height(side)]
             .map(|wanted| numbers.iter().find(|(name, _)| Quantity::by_name(name) == Some(wanted)));

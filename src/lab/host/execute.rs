@@ -167,9 +167,7 @@ impl Reader<'_> {
     fn takes_another_picture(&self, earlier: Range<usize>, later: Range<usize>) -> bool {
         let Script { actions, regions, .. } = &self.script;
         let kernels = |range: &Range<usize>| -> Vec<_> {
-            let all = actions[range.clone()].iter();
-            all.filter_map(|action| if let Action::Launch(launch) = action { Some(launch.item) } else { None })
-                .collect()
+            actions[range.clone()].iter().filter_map(Action::launch).map(|launch| launch.item).collect()
         };
         let is_picture = |action: &Action| matches!(action, Action::Upload((region, 0), None) if regions[*region].sent_from.is_none_or(|(_, offset)| offset == 0));
         !kernels(&later).is_empty() && kernels(&earlier) == kernels(&later) && actions[later].iter().any(is_picture)

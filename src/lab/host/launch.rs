@@ -29,8 +29,7 @@ impl Reader<'_> {
         }
         let marks = |sides: Option<[Number; 3]>| sides.into_iter().flatten().fold(0, |marks, side| marks | side.marks);
         let launch = self.launch(item, function, path, &arguments);
-        let passed = launch.arguments.iter().flat_map(|argument| &argument.numbers);
-        let allowed_for = passed.fold(marks(block), |marks, (_, number)| marks | number.marks);
+        let allowed_for = launch.numbers().fold(marks(block), |marks, (_, number)| marks | number.marks);
         // A grid that is merely guessed would not cover the picture, unless the kernel is told that guess too.
         let grid = grid.filter(|_| {
             block.is_some() && self.script.behind(marks(grid) & !allowed_for).all(|open| !open.is_guess)

@@ -89,6 +89,17 @@ pub enum Action {
     Launch(Launch),
 }
 
+impl Action {
+    pub fn launch(&self) -> Option<&Launch> {
+        if let Self::Launch(launch) = self { Some(launch) } else { None }
+    }
+
+    /// Whether it uploads what cannot be known, such as a picture, to this region.
+    pub fn sends_unknown_to(&self, region: usize) -> bool {
+        matches!(self, Self::Upload(at, None) if at.0 == region)
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub struct Launch {
     pub name: String,
@@ -108,10 +119,14 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// All that its arguments hold, with their names.
+    pub fn numbers(&self) -> impl Iterator<Item = &(String, Number)> {
+        self.arguments.iter().flat_map(|argument| &argument.numbers)
+    }
+
     /// Whether its grid or a side of its picture is 0 at any size.
     pub fn has_no_size(&self) -> bool {
-        let mut numbers = self.arguments.iter().flat_map(|argument| &argument.numbers);
-        numbers.any(|(name, number)| names_side(name) && number.value == 0.0 && number.marks == 0)
+        self.numbers().any(|(name, number)| names_side(name) && number.value == 0.0 && number.marks == 0)
             || self.marks == 0 && self.grid.is_some_and(|grid| grid.contains(&0))
     }
 }
@@ -126,7 +141,7 @@ pub struct Argument {
 
 impl Script {
     pub fn launches(&self) -> impl Iterator<Item = &Launch> {
-        self.actions.iter().filter_map(|action| if let Action::Launch(launch) = action { Some(launch) } else { None })
+        self.actions.iter().filter_map(Action::launch)
     }
 
     /// The open numbers that these marks stand for.
