@@ -14,10 +14,12 @@ fn a_missing_compiler_is_named() {
     );
 }
 
-/// On the simulator, or with `DIPTYCH_TEST_CARD` set, on the card.
+fn is_on_card() -> bool {
+    std::env::var_os("DIPTYCH_TEST_CARD").is_some()
+}
+
 fn lab() -> Lab {
-    Lab::new(None, if std::env::var_os("DIPTYCH_TEST_CARD").is_some() { Processor::Card } else { Processor::Simulator })
-        .unwrap()
+    Lab::new(None, if is_on_card() { Processor::Card } else { Processor::Simulator }).unwrap()
 }
 
 fn trial(lab: &mut Lab, source: &Source) -> Result<Trial> {
@@ -219,6 +221,8 @@ fn with_nvrtc_a_pixel_is_traced_to_the_store_in_its_own_buffer() {
 #[test]
 #[ignore = "needs NVRTC"]
 fn with_nvrtc_every_misbehaviour_is_a_message_and_the_next_run_works() {
+    // Past the input the simulator reads zero, which trips the assertion. The card reads the guard, which does not.
+    let stray_read = if is_on_card() { "What lies outside the input" } else { "after this fault" };
     let bodies = [
         ("out[i] = in[i];", "which has only"),
         ("if (i < n - 5) out[i] = 0;", "left 5 pixels unwritten"),
@@ -227,7 +231,7 @@ fn with_nvrtc_every_misbehaviour_is_a_message_and_the_next_run_works() {
             "for (long long start = clock64(); i == 0 && clock64() - start < (n > 5000 ? 5e14 : 0);) out[0] = 1; out[i % n] = 1;",
             "after 2 seconds",
         ),
-        ("if (i < n) { out[i] = in[i + 1]; assert(out[i] || i < n - 1); }", "after this fault"),
+        ("if (i < n) { out[i] = in[i + 1]; assert(out[i] || i < n - 1); }", stray_read),
         ("assert(i != 7); out[0] = 0;", "assertion"),
         ("if (i < n) out[i] = in[i]; if (i == 0) printf(\"%d of %s\\n\", n, \"them\");", "15553 of them"),
     ];
