@@ -45,12 +45,23 @@ impl Border {
             let inside = &mut target[start * channels..end * channels];
             inside.copy_from_slice(&row[left.max(0) as usize * channels..][..inside.len()]);
         }
-        for pixel in (0..start).chain(end..count) {
-            let target = &mut target[pixel * channels..][..channels];
-            match self.stand_in(left + pixel as isize, width) {
-                // A call to copy so few samples would take longer.
-                Some(x) => target.iter_mut().zip(&row[x * channels..]).for_each(|(sample, source)| *sample = *source),
-                None => target.fill(T::default()),
+        // At a size that the compiler knows, a pixel is copied with no call.
+        for (first, pixels) in [(left, 0..start), (left + end as isize, end..count)] {
+            let target = &mut target[pixels.start * channels..pixels.end * channels];
+            match channels {
+                1 => self.copy_each(row, 1, first, target),
+                3 => self.copy_each(row, 3, first, target),
+                _ => self.copy_each(row, channels, first, target),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn copy_each<T: Copy + Default>(self, row: &[T], channels: usize, left: isize, target: &mut [T]) {
+        for (position, pixel) in (left..).zip(target.chunks_exact_mut(channels)) {
+            match self.stand_in(position, row.len() / channels) {
+                Some(x) => pixel.copy_from_slice(&row[x * channels..][..channels]),
+                None => pixel.fill(T::default()),
             }
         }
     }

@@ -14,6 +14,8 @@ mod down;
 mod neon;
 mod pairs;
 mod vectors;
+#[cfg(target_arch = "x86_64")]
+mod words;
 
 use std::ops::Range;
 
@@ -40,14 +42,10 @@ impl Filter {
     pub fn run_cpu(&self, input: &Raster, job: &Job) -> Result<Raster> {
         assert_eq!(input.shape(), self.input);
         #[cfg(target_arch = "x86_64")]
-        if let Some((vectors, filter)) = job.simd.portable.as_avx2().zip(self.as_bilinear()) {
-            return bilinear::run(vectors, filter, input, job);
-        }
-        #[cfg(target_arch = "x86_64")]
         match (job.simd.portable.as_avx512(), job.simd.avx512bw, job.simd.portable.as_avx2()) {
-            (Some(vectors), ..) => return run::<_, 16>(vectors, self, input, job),
-            (_, Some(vectors), _) => return run::<_, 16>(vectors, self, input, job),
-            (.., Some(vectors)) => return run::<_, 8>(vectors, self, input, job),
+            (Some(vectors), ..) => return self.run_on_x86::<_, 16>(vectors, input, job),
+            (_, Some(vectors), _) => return self.run_on_x86::<_, 16>(vectors, input, job),
+            (.., Some(vectors)) => return self.run_on_x86::<_, 8>(vectors, input, job),
             _ => {}
         }
         #[cfg(target_arch = "aarch64")]
@@ -55,6 +53,19 @@ impl Filter {
             return run(vectors, self, input, job);
         }
         run(Scalar, self, input, job)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    fn run_on_x86<V: words::Words<L> + Send + Sync, const L: usize>(
+        &self,
+        vectors: V,
+        input: &Raster,
+        job: &Job,
+    ) -> Result<Raster> {
+        match self.as_bilinear() {
+            Some(filter) => bilinear::run(vectors, filter, input, job),
+            None => run(vectors, self, input, job),
+        }
     }
 }
 
