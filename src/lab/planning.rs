@@ -315,6 +315,9 @@ impl Planner<'_> {
                 lines.join(" and ")
             )));
         }
+        let output_planes = roles.planes(self, 1);
+        let is_output =
+            |region| region == output.buffer || output_planes.iter().flatten().any(|plane| plane.buffer == region);
         for action in &actions {
             match action {
                 Action::Launch(launch) => {
@@ -322,13 +325,13 @@ impl Planner<'_> {
                     call.launches.push(self.describe(launch, output));
                 }
                 Action::Upload(at, _) if filled.contains(&at.0) => {}
-                Action::Upload((region, 0), None) if *region == output.buffer => {
-                    plan.steps.push(self.prefill(output, plan.inputs.first(), bytes(*region)))
+                Action::Upload((region, 0), None) if is_output(*region) => {
+                    plan.steps.push(self.prefill(*region, &plan, bytes(*region)))
                 }
                 other => plan.steps.extend(self.transfer(other, bytes)),
             }
         }
-        if let Some(planes) = roles.planes(self, 1) {
+        if let Some(planes) = output_planes {
             let (whole, copies) = planes::join(&mut plan, planes, true);
             plan.output = Some(whole);
             plan.steps.extend(copies);
@@ -347,12 +350,13 @@ impl Planner<'_> {
     }
 
     /// For an output that the host fills with what cannot be known: the picture if that is where it comes from, or else black.
-    fn prefill(&self, output: Port, input: Option<&Port>, bytes: usize) -> Step {
+    fn prefill(&self, output: usize, plan: &Plan, bytes: usize) -> Step {
         // A picture that was joined from planes has no region.
-        let source = |port: &Port| self.script.regions.get(port.buffer)?.sent_from;
-        match input.filter(|input| source(input).is_some() && source(input) == source(&output)) {
-            Some(input) => Step::Copy { from: (input.buffer, 0), to: (output.buffer, 0), rows: [bytes, 1, 0, 0] },
-            None => Step::Clear { at: (output.buffer, 0), value: 0, bytes },
+        let source = |buffer: usize| self.script.regions.get(buffer)?.sent_from;
+        let mut inputs = plan.inputs.iter().chain(&plan.input_planes).map(|port| port.buffer);
+        match inputs.find(|&input| source(input).is_some() && source(input) == source(output)) {
+            Some(input) => Step::Copy { from: (input, 0), to: (output, 0), rows: [bytes, 1, 0, 0] },
+            None => Step::Clear { at: (output, 0), value: 0, bytes },
         }
     }
 

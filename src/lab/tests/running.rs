@@ -169,6 +169,25 @@ fn with_nvrtc_planes_may_go_to_an_output_that_the_host_fills_first() {
 
 #[test]
 #[ignore = "needs NVRTC"]
+fn with_nvrtc_each_output_plane_holds_what_the_host_filled_it_with() {
+    let upload = |colour| {
+        format!(
+            "u8 *in{colour}, *out{colour}; cudaMalloc(&in{colour}, w * h); cudaMalloc(&out{colour}, w * h);
+             cudaMemcpy(in{colour}, {colour}, w * h, cudaMemcpyHostToDevice); cudaMemcpy(out{colour}, {colour}, w * h, cudaMemcpyHostToDevice);"
+        )
+    };
+    let host = format!(
+        "void f(u8* R, u8* G, u8* B, int w, int h) {{ {}
+         k<<<dim3(w / 8 + 1, h / 8 + 1), dim3(8, 8)>>>(inR, inG, inB, outR, outG, outB, w, h); }}",
+        ["R", "G", "B"].map(upload).concat()
+    );
+    let body = "if (y % 2) outR[i] = inR[i], outG[i] = inG[i], outB[i] = inB[i];";
+    let found = verdict(&mut lab(), "u8* inR, u8* inG, u8* inB, u8* outR, u8* outG, u8* outB", body, &host);
+    assert_eq!(found, ("convolve box=1 border=clamp".into(), None));
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
 fn with_nvrtc_managed_variables_hold_what_the_host_put_there() {
     let program = parsed(
         "__managed__ int gain = -1, n; __device__ __managed__ float taps[2]; __managed__ uint8_t* in;
