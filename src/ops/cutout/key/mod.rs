@@ -8,6 +8,7 @@
 mod discriminant;
 mod field;
 mod pull;
+mod raggedness;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -42,8 +43,6 @@ const OUTLIER_DEVIATIONS: f32 = 1.8;
 const LEAST_BACKDROP_SEEN: f32 = 0.015;
 /// In cells: how far to either side of the outline changes are counted.
 const RING: u8 = 3;
-/// There is hair where the squared changes of the key along the outline add up to this for each cell of its length.
-const LEAST_RAGGEDNESS: f32 = 0.7;
 /// The share from which a pixel is surely object: at the outline, and a whole reach within it.
 const OPAQUE_SHARES: [f32; 2] = [0.8, 0.4];
 
@@ -133,14 +132,13 @@ pub fn find(samples: &Raster, labels: &[u8]) -> Option<Hair> {
         keys = samples.learn(&sides)?;
     }
     let seen = Field::pooled(size, BLOCK, |cell| Some([1.0, f32::from(sides[cell] == Some(false))])).blurred(2);
-    let hair = samples.hair(&keys)?;
+    let hair = raggedness::near_hair(&samples, &keys)?;
     let depths = Field::pooled(size, BLOCK, |cell| {
         let share = f32::from(samples.distances[cell]) / f32::from(reach);
         Some([1.0, share, share * f32::from(samples.is_object(cell)), f32::from(labels[cell] == REMOVED)])
     });
     // A ragged stretch or two may be a pattern or a hand, and with no key to go by, solving them would make holes.
-    let outline = (0..labels.len()).filter(|&cell| samples.is_object(cell) && samples.distances[cell] == 1);
-    let is_mostly_hair = outline.map(|cell| hair.values[samples.block_of(cell)][0] - 0.5).sum::<f32>() > 0.0;
+    let is_mostly_hair = samples.outline().map(|cell| hair.values[samples.block_of(cell)][0] - 0.5).sum::<f32>() > 0.0;
     for (key, [count, backdrop]) in keys.iter_mut().zip(seen.values) {
         key.weight *= f32::from(backdrop > LEAST_BACKDROP_SEEN * count);
     }
@@ -158,6 +156,11 @@ pub fn find(samples: &Raster, labels: &[u8]) -> Option<Hair> {
 impl Samples<'_> {
     fn is_object(&self, cell: usize) -> bool {
         self.labels[cell] == 255
+    }
+
+    /// The object's outermost cells.
+    fn outline(&self) -> impl Iterator<Item = usize> {
+        (0..self.labels.len()).filter(|&cell| self.is_object(cell) && self.distances[cell] == 1)
     }
 
     fn block_of(&self, cell: usize) -> usize {
@@ -191,44 +194,6 @@ impl Samples<'_> {
         has_both.then(|| {
             backdrop.into_iter().zip(object).map(|(backdrop, object)| Key::between(backdrop, object)).collect()
         })
-    }
-
-    /// For each block, how surely it is within reach of a ragged stretch of the outline.
-    fn hair(&self, keys: &[Key]) -> Option<Field<1>> {
-        let width = self.size[0];
-        let cut = Field::from_fn(self.size, |x, y| [f32::from(self.is_object(y * width + x))]);
-        let keyed = Field::from_fn(self.size, |x, y| {
-            let (cell, key) = (y * width + x, &keys[self.block_of(y * width + x)]);
-            if self.distances[cell] + u8::from(self.is_object(cell)) > RING || key.weight == 0.0 {
-                return cut.at(x, y);
-            }
-            [((key.measure(self.pixels[cell]).0 - key.clear) / (key.opaque - key.clear)).clamp(0.0, 1.0)]
-        });
-        let smooth = cut.blurred(6);
-        let gradient = |field: &Field<1>, cell: usize| {
-            let (x, y) = (cell % width, cell / width);
-            [
-                field.at(x + 1, y)[0] - field.at(x.saturating_sub(1), y)[0],
-                field.at(x, y + 1)[0] - field.at(x, y.saturating_sub(1))[0],
-            ]
-        };
-        // A shadow or a soft edge changes only across the outline. The smooth cut's slopes add up to the outline's length.
-        let edges = Field::pooled(self.size, BLOCK, |cell| {
-            (self.distances[cell] <= RING).then(|| {
-                let ([across, down], normal) = (gradient(&keyed, cell), gradient(&smooth, cell));
-                let slope = (normal[0] * normal[0] + normal[1] * normal[1]).sqrt();
-                let along = (across * normal[1] - down * normal[0]) / slope.max(1e-3);
-                [along * along * keys[self.block_of(cell)].weight, slope / 2.0]
-            })
-        })
-        .blurred(6);
-        let is_ragged = |[change, length]: [f32; 2]| length > 0.2 && change > LEAST_RAGGEDNESS * length;
-        let ragged: Vec<u8> = edges.values.iter().map(|&edges| 255 * u8::from(is_ragged(edges))).collect();
-        let away = distances(&ragged, edges.width);
-        let is_near = |block: usize| ragged[block] != 0 || usize::from(away[block]) * BLOCK <= usize::from(self.reach);
-        ragged
-            .contains(&255)
-            .then(|| Field::from_fn(edges.size(), |x, y| [f32::from(is_near(y * edges.width + x))]).blurred(2))
     }
 }
 

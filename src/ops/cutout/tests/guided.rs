@@ -144,21 +144,25 @@ fn is_busy(x: usize) -> bool {
     x.abs_diff(384) < 50
 }
 
-/// A picture that is red where shown, before blue with a busy strip, and a soft cutout whose map is the whole disc.
-fn before_a_busy_strip(red: Shown) -> (Step, Raster) {
-    let picture = painted(SIDE, SIDE, |x, y| {
+/// A soft cutout whose map is the whole disc.
+fn soft_disc() -> Step {
+    let mut step = guided("", &disc, None);
+    step.settings.set_text("edge", "soft").unwrap();
+    step
+}
+
+/// Red where shown, before blue with a busy strip.
+fn before_a_busy_strip(red: Shown) -> Raster {
+    painted(SIDE, SIDE, |x, y| {
         let wave = |along: usize, length: f64| 50.0 * f64::from(is_busy(x)) * (1.0 + (along as f64 / length).sin());
         let backdrop = [BLUE[0] + wave(y, 9.0), BLUE[1] + wave(x, 7.0), BLUE[2] - wave(x + y, 13.0)];
         if red(x, y) { RED } else { backdrop }
-    });
-    let mut step = guided("", &disc, None);
-    step.settings.set_text("edge", "soft").unwrap();
-    (step, picture)
+    })
 }
 
 #[test]
 fn both_processors_clear_the_gaps_between_leaves_where_the_backdrop_turns_busy() {
-    let (step, picture) = before_a_busy_strip(&is_leaf);
+    let (step, picture) = (soft_disc(), before_a_busy_strip(&is_leaf));
     let mask = attempt(&step, &picture).unwrap();
     let gaps: Vec<_> = places(&mask).filter(|&(x, y)| is_busy(x) && disc(x, y) && !is_leaf(x, y)).collect();
     let left = gaps.iter().map(|&(x, y)| f64::from(mask.sample(x, y, 0)) / 255.0).sum::<f64>() / gaps.len() as f64;
@@ -170,8 +174,21 @@ fn both_processors_clear_the_gaps_between_leaves_where_the_backdrop_turns_busy()
 #[test]
 fn one_ragged_stretch_opens_no_hole_in_a_solid_object() {
     let (fringe, badge) = (block(434, 0, 120, 384), block(385, 122, 30, 16));
-    let (step, picture) =
-        before_a_busy_strip(&|x, y| if fringe(x, y) { is_leaf(x, y) } else { disc(x, y) && !badge(x, y) });
-    let mask = attempt(&step, &picture).unwrap();
+    let picture = before_a_busy_strip(&|x, y| if fringe(x, y) { is_leaf(x, y) } else { disc(x, y) && !badge(x, y) });
+    let mask = attempt(&soft_disc(), &picture).unwrap();
     assert_eq!(places(&mask).filter(|&(x, y)| badge(x, y) && mask.sample(x, y, 0) < 255).count(), 0);
+}
+
+#[test]
+fn a_few_lines_are_strands_before_a_plain_backdrop_and_part_of_a_grainy_one() {
+    let is_line = |x: usize, y: usize| x > 384 && y.abs_diff(384) < 36 && y % 16 < 4 && from_middle(SIDE, x, y) < 305.0;
+    let kept = |grain: f64| {
+        let backdrop = |x, y| [BLUE[0], BLUE[1] + grain * f64::from((7 * x + 13 * y) % 5 < 2), BLUE[2]];
+        let picture = painted(SIDE, SIDE, |x, y| if disc(x, y) || is_line(x, y) { RED } else { backdrop(x, y) });
+        let mask = attempt(&soft_disc(), &picture).unwrap();
+        places(&mask).filter(|&(x, y)| from_middle(SIDE, x, y) > 290.0 && mask.sample(x, y, 0) > 0).collect::<Vec<_>>()
+    };
+    let on_plain = kept(0.0);
+    assert!(on_plain.len() > 200 && on_plain.iter().all(|&(x, y)| is_line(x, y)), "{on_plain:?}");
+    assert_eq!(kept(48.0), []);
 }
