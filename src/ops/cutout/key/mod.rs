@@ -219,3 +219,9 @@ fn distances(labels: &[u8], width: usize) -> Vec<u8> {
     }
     cells.into_iter().map(|(_, distance)| distance).collect()
 }
+
+/// Whether a member lies within `reach` of each place on a grid.
+fn near(members: impl Iterator<Item = bool>, width: usize, reach: u8) -> Vec<bool> {
+    let labels: Vec<u8> = members.map(|is_member| 255 * u8::from(is_member)).collect();
+    labels.iter().zip(distances(&labels, width)).map(|(&label, distance)| label != 0 || distance <= reach).collect()
+}

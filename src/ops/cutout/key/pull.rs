@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use super::discriminant::{Discriminant, moments};
 use super::field::{Field, between, mixed};
-use super::{BLOCK, ENOUGH_SAMPLES, Hair, distances};
+use super::{BLOCK, ENOUGH_SAMPLES, Hair, distances, near};
 use crate::ops::cutout::coarse::NAT;
 use crate::ops::cutout::marks::HAIR;
 use crate::raster::{Channels, Raster};
@@ -101,10 +101,4 @@ pub fn pulls(
     // The model's logits have a fine chequered pattern, which would ripple the outline.
     let pulls = pulls.blurred(1);
     Raster::from_samples::<f32>(PULL_VALUES * width, height, Channels::Grey, pulls.values.as_flattened())
-}
-
-/// Whether a member lies within `reach` of each place on a grid.
-fn near(members: impl Iterator<Item = bool>, width: usize, reach: u8) -> Vec<bool> {
-    let labels: Vec<u8> = members.map(|is_member| 255 * u8::from(is_member)).collect();
-    labels.iter().zip(distances(&labels, width)).map(|(&label, distance)| label != 0 || distance <= reach).collect()
 }

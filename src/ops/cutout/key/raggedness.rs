@@ -1,7 +1,7 @@
 //! Telling hair by its outline, along which the key keeps changing.
 
 use super::field::Field;
-use super::{BLOCK, Key, RING, Samples, distances};
+use super::{BLOCK, Key, RING, Samples, near};
 
 /// A stretch is ragged where the squared changes of the key along it add up to this for each cell of its length.
 const LEAST_RAGGEDNESS: f32 = 0.7;
@@ -13,13 +13,12 @@ const LEAST_SHARE_PER_LEVEL: f32 = 0.005;
 pub(super) fn near_hair(samples: &Samples, keys: &[Key]) -> Option<Field<1>> {
     let changes = changes(samples, keys);
     let is_ragged = |[change, length]: [f32; 2]| length > 0.2 && change > LEAST_RAGGEDNESS * length;
-    let ragged: Vec<u8> = changes.values.iter().map(|&sums| 255 * u8::from(is_ragged(sums))).collect();
-    let away = distances(&ragged, changes.width);
-    let is_near = |block: usize| ragged[block] != 0 || usize::from(away[block]) * BLOCK <= usize::from(samples.reach);
-    let ragged_length = samples.outline().filter(|&cell| ragged[samples.block_of(cell)] != 0).count();
-    let least_length = LEAST_SHARE_PER_LEVEL * grain(samples, is_near) * samples.outline().count() as f32;
+    let ragged = changes.values.iter().copied().map(is_ragged);
+    let is_near = near(ragged, changes.width, samples.reach / BLOCK as u8);
+    let ragged_length = samples.outline().filter(|&cell| is_ragged(changes.values[samples.block_of(cell)])).count();
+    let least_length = LEAST_SHARE_PER_LEVEL * grain(samples, &is_near) * samples.outline().count() as f32;
     (ragged_length as f32 > least_length)
-        .then(|| Field::from_fn(changes.size(), |x, y| [f32::from(is_near(y * changes.width + x))]).blurred(2))
+        .then(|| Field::from_fn(changes.size(), |x, y| [f32::from(is_near[y * changes.width + x])]).blurred(2))
 }
 
 /// Around each block: the squared changes of the key along the outline, and the outline's length.
@@ -55,12 +54,12 @@ fn changes(samples: &Samples, keys: &[Key]) -> Field<2> {
 
 /// By how many levels the backdrop in these blocks differs from one cell to the next. The step is diagonal, to see
 /// lines that run either way.
-fn grain(samples: &Samples, has_block: impl Fn(usize) -> bool) -> f32 {
+fn grain(samples: &Samples, has_block: &[bool]) -> f32 {
     let width = samples.size[0];
     let is_backdrop = |cell| !samples.is_object(cell) && (RING + 1..samples.reach).contains(&samples.distances[cell]);
     let (mut sum, mut count) = (0, 0);
     for cell in width..samples.pixels.len() {
-        if is_backdrop(cell) && cell % width > 0 && has_block(samples.block_of(cell)) {
+        if is_backdrop(cell) && cell % width > 0 && has_block[samples.block_of(cell)] {
             let (own, before) = (samples.pixels[cell], samples.pixels[cell - width - 1]);
             sum += (0..3).map(|channel| u32::from(own[channel].abs_diff(before[channel]))).sum::<u32>();
             count += 3;
