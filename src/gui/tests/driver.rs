@@ -21,6 +21,7 @@ use crate::gui::app::{App, Environment};
 use crate::gui::context::{AppContext, Edit, Work};
 use crate::gui::files::CopiedFile;
 use crate::gui::probe;
+use crate::ops::testing::is_on_card;
 use crate::ops::{Operation, Step};
 use crate::raster::{Channels, Raster};
 
@@ -59,10 +60,6 @@ pub fn fresh_run(source: &Arc<Raster>, steps: &[Step]) -> Arc<Raster> {
 pub fn command_line(words: &[&dyn AsRef<std::ffi::OsStr>]) {
     let program: &dyn AsRef<std::ffi::OsStr> = &"diptych";
     crate::cli::run_words([program].iter().chain(words).map(|word| word.as_ref())).unwrap();
-}
-
-pub fn has_card() -> bool {
-    std::env::var_os("DIPTYCH_TEST_CARD").is_some()
 }
 
 pub struct Setup {
@@ -108,7 +105,7 @@ impl Window {
         let recovery_folder = Some(folder.path().join(".recovery"));
         let environment = Environment {
             recovery_folder,
-            look_for_gpu: gpu && has_card(),
+            look_for_gpu: gpu && is_on_card(),
             model_folder,
             copied_file,
             ..Environment::default()
@@ -118,7 +115,7 @@ impl Window {
         let harness = builder.renderer(screen.clone()).build_eframe(|creation| App::new(creation, environment, path));
         let mut window = Self { harness, screen, commands: Vec::new(), clipboard: Vec::new(), folder };
         window.settle();
-        if gpu && !has_card() {
+        if gpu && !is_on_card() {
             window.click(SIMULATE);
         }
         window

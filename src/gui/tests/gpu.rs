@@ -5,6 +5,7 @@ use super::faults::FAILS_ON_THE_GPU;
 use crate::document::{Chain, Link, PRESETS};
 use crate::gui::context::Edit;
 use crate::ops::Step;
+use crate::ops::testing::is_on_card;
 use crate::raster::{Channels, Depth, Raster};
 
 pub fn with_gpu() -> Setup {
@@ -24,8 +25,8 @@ fn expect_both_to_agree(window: &Window) {
     expect_the_same_bytes(window);
     window.expect("Identical");
     let timed = ["Second pane: GPU", "GPU speed-up", "GPU Upload: ", "GPU Download: "];
-    assert_eq!(timed.map(|words| window.text(words).is_some()), [has_card(); 4]);
-    assert_eq!(["Second pane: Simulator", "Not timed"].map(|words| window.text(words).is_some()), [!has_card(); 2]);
+    assert_eq!(timed.map(|words| window.text(words).is_some()), [is_on_card(); 4]);
+    assert_eq!(["Second pane: Simulator", "Not timed"].map(|words| window.text(words).is_some()), [!is_on_card(); 2]);
 }
 
 #[test]
@@ -37,7 +38,7 @@ fn the_main_job_is_identical_in_both_panes() {
 fn presets_are_identical_in_both_panes() {
     let mut window = Window::showing(disc(), with_gpu());
     // The product photo is too large to simulate in passing.
-    for preset in PRESETS.iter().filter(|preset| has_card() || preset.limit.is_none()) {
+    for preset in PRESETS.iter().filter(|preset| is_on_card() || preset.limit.is_none()) {
         window.click(preset.title);
         // A cutout keeps its input in the first pane, to be marked, so there is no verdict to read.
         match preset.limit {

@@ -1,7 +1,7 @@
 //! Programs compiled, run and judged.
 
 use super::*;
-use crate::ops::testing::{on_cpu, step};
+use crate::ops::testing::{is_on_card, on_cpu, step};
 
 #[test]
 fn a_missing_compiler_is_named() {
@@ -12,10 +12,6 @@ fn a_missing_compiler_is_named() {
             .to_string()
             .contains("no NVRTC library")
     );
-}
-
-fn is_on_card() -> bool {
-    std::env::var_os("DIPTYCH_TEST_CARD").is_some()
 }
 
 fn lab() -> Lab {

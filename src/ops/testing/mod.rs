@@ -87,7 +87,7 @@ pub fn on_cpu(step: &Step, input: &Raster) -> Raster {
     best
 }
 
-fn is_on_card() -> bool {
+pub fn is_on_card() -> bool {
     std::env::var_os("DIPTYCH_TEST_CARD").is_some()
 }
 
